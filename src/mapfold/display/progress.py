@@ -1,0 +1,89 @@
+"""One line on a terminal that rewrites itself as a job goes on."""
+
+import math
+import os
+import time
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TextIO
+
+from .text import cut, harmless, width
+
+_QUIET_SECONDS = 0.3  # a job that is over by then should not flicker
+_SAMPLES = 50  # about five seconds: steady enough to read, recent enough to follow a change of pace
+_SHORTEST_BAR, _LONGEST_BAR = 8, 30
+_ERASE_TO_END = "\x1b[K"
+
+
+class ProgressLine:
+    """Call it with a stage, the bytes done in that stage and their total, if known. The job starts when it is made."""
+
+    def __init__(self, stream: TextIO, clock: Callable[[], float] = time.monotonic) -> None:
+        self._stream = stream
+        self._clock = clock
+        self._started = clock()
+        self._stage = ""
+        self._samples: deque[tuple[float, int]] = deque(maxlen=_SAMPLES)
+        self._drawn = False
+        # Standard error follows the locale, which may have no block characters.
+        self._full, self._empty = "█░" if (stream.encoding or "utf-8").lower().startswith("utf") else "#-"
+
+    def __call__(self, stage: str, done: int, total: int | None) -> None:
+        now = self._clock()
+        if stage != self._stage or (self._samples and done < self._samples[-1][1]):  # a retry takes bytes back
+            self._stage = stage
+            self._samples.clear()
+        self._samples.append((now, done))
+        if now - self._started >= _QUIET_SECONDS:
+            then, done_then = self._samples[0]
+            rate = (done - done_then) / (now - then) if now > then else 0.0
+            self._write(self._line(harmless(stage), done, total, rate))
+            self._drawn = True
+
+    def close(self) -> None:
+        """Erase the line. A later call draws it again, so this also makes way for other output."""
+        if self._drawn:
+            self._write("")
+            self._drawn = False
+
+    def _line(self, stage: str, done: int, total: int | None, rate: float) -> str:
+        columns = self._columns() - 1  # some terminals wrap as soon as the last cell is written
+        fraction = min(1.0, done / total) if total else 1.0
+        parts = [stage, _size(done) if total is None else f"{math.floor(fraction * 100 + 1e-9):3}%"]
+        if rate:
+            parts.append(f"{_size(rate)}/s")
+            if total is not None and done < total:
+                parts.append(f"{_duration((total - done) / rate)} left")
+        # Keep room for the longest figures, so that the bar does not change size as they do.
+        size = min(_LONGEST_BAR, columns - width(f"{stage}    100%  99.9 MB/s  99:59:59 left"))
+        if total is not None and size >= _SHORTEST_BAR:
+            parts.insert(1, (self._full * int(fraction * size)).ljust(size, self._empty))
+        while len(parts) > 1 and width("  ".join(parts)) > columns:
+            parts.pop()
+        return cut("  ".join(parts), columns)
+
+    def _columns(self) -> int:
+        try:
+            return os.get_terminal_size(self._stream.fileno()).columns or 80
+        except (OSError, ValueError):
+            return 80
+
+    def _write(self, line: str) -> None:
+        with suppress(OSError):  # a terminal that went away must not fail the job
+            self._stream.write(f"\r{line}{_ERASE_TO_END}")
+            self._stream.flush()
+
+
+def _size(amount: float) -> str:
+    for unit in ("B", "kB", "MB", "GB", "TB"):
+        if amount < 999.5:
+            return f"{amount:.{0 if unit == 'B' or amount >= 99.95 else 1}f} {unit}"
+        amount /= 1000
+    return f"{amount:.1f} PB"
+
+
+def _duration(seconds: float) -> str:
+    minutes, seconds = divmod(math.ceil(seconds), 60)
+    hours, minutes = divmod(minutes, 60)
+    return f"{hours}:{minutes:02}:{seconds:02}" if hours else f"{minutes}:{seconds:02}"
