@@ -1,0 +1,1 @@
+"""Time mapfold against its peers: python -m benchmarks --help."""
