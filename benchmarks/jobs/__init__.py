@@ -1,0 +1,1 @@
+"""Hand-written jobs, as a user of mapfold would write them."""
