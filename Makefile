@@ -1,0 +1,62 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+BUILD_INPUTS := pyproject.toml setup.py $(wildcard src/mapfold/kernels/*.py src/mapfold/kernels/*.pxd)
+
+.PHONY: demo test lint test-browser test-cluster test-install chaos sanitize bench clean
+
+demo: $(VENV)/.built
+	$(BIN)/mapfold words examples/sample -n 10
+
+test: $(VENV)/.extra-test
+	$(BIN)/python -m pytest -q
+
+lint: $(VENV)/.extra-dev $(VENV)/.extra-spark
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test-browser: $(VENV)/.extra-dev
+	$(BIN)/python -m pytest -q tests/browser
+
+test-cluster: $(VENV)/.extra-test $(VENV)/.extra-spark $(VENV)/.extra-hdfs $(VENV)/.extra-s3
+	$(INSTALL) -r tests/cluster/requirements.txt
+	$(BIN)/python -m pytest -q tests/cluster
+
+test-install: $(VENV)/.extra-dev
+	$(BIN)/python -m pytest -q tests/install
+
+JOBS ?= 200
+chaos: $(VENV)/.built
+	$(BIN)/python tests/chaos.py $(JOBS)
+
+sanitize: $(VENV)/.extra-test
+	PYTHON=$(abspath $(BIN)/python) bash tests/sanitize.sh
+
+bench: $(VENV)/.extra-spark
+	$(INSTALL) -r benchmarks/requirements.txt
+	$(BIN)/python -m compileall -q src  # as an ordinary installation would have
+	$(BIN)/python -m benchmarks $(ROWS)
+
+clean:
+	rm -rf $(VENV) build dist src/*.egg-info src/mapfold/kernels/*.so
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.built: $(BUILD_INPUTS) | $(BIN)/python
+	$(INSTALL) --editable .
+	@touch $@
+
+# Installs what an extra needs, without compiling the package again.
+$(VENV)/.extra-%: pyproject.toml | $(VENV)/.built
+	$(BIN)/python -c "$$LIST_EXTRA" $* > $@.txt
+	$(INSTALL) -r $@.txt
+	@touch $@
+
+test lint test-browser test-cluster test-install sanitize bench: $(VENV)/.built
+
+export LIST_EXTRA := import sys, tomllib; \
+	print(*tomllib.load(open("pyproject.toml", "rb"))["project"]["optional-dependencies"][sys.argv[1]], sep="\n")

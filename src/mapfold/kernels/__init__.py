@@ -1,0 +1,22 @@
+"""The compiled core: the few loops that touch every byte or pair.
+
+These files are Python in Cython's pure mode. The build joins them into one extension module, `_core`.
+"""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .collector import *
+    from .fields import *
+    from .keys import *
+    from .lines import *
+    from .merge import *
+    from .partitions import *
+    from .pipes import *
+    from .ranking import *
+    from .sink import *
+    from .sums import *
+    from .tally import *
+    from .writers import *
+else:
+    from ._core import *

@@ -1,0 +1,327 @@
+"""The map side of the shuffle: group pairs by hash, and spill them as a sorted run when memory is full.
+
+A run is a series of blocks. A block holds records: a key and some of its values, each preceded by its size.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import cython
+from cython import (
+    Py_ssize_t,
+    address,
+    bint,
+    cast,
+    cclass,
+    cfunc,
+    declare,
+    exceptval,
+    final,
+    inline,
+    longlong,
+    p_uchar,
+    pointer,
+    sizeof,
+)
+from cython.cimports.libc.string import memcpy, memset
+from cython.cimports.mapfold.kernels.c import (
+    add_overflows,
+)
+
+from mapfold import limits
+from mapfold.errors import PairError
+
+from .buffer import Buffer, copy_bytes, extend, read_varint
+from .keys import KEY_STR, put_key
+from .partitions import Partitioner
+from .sink import Sink
+from .sorting import Item, next_slot, sorted_items
+from .sums import check_summable
+from .table import SHORT_KEY, Probe, Slot, Table, find_slot, occupy
+from .values import SHOWN_KEY, VALUE_NONE, is_machine_int, put_int, put_value, skip_value, utf8_of
+
+# A staged pair. Its key, its shown key if it needs one, and its value unless that is the `amount`, follow it.
+Staged: Any = cython.struct(amount=longlong, key_length=Py_ssize_t, shown_length=Py_ssize_t, value_length=Py_ssize_t)
+
+BATCH_SIZE = declare(cython.const[Py_ssize_t], 4096)
+MAX_KEY_BYTES = declare(Py_ssize_t, limits.KEY_BYTES)
+SORT_BYTES_PER_KEY = declare(cython.const[Py_ssize_t], 32)
+FEWEST_BLOCKS = declare(cython.const[Py_ssize_t], 64)
+
+
+@cclass
+class Collector(Sink):
+    """`spill` is given the blocks of each run, whether the run holds anything but sums, and whether it is the last.
+
+    With `summing`, ints are added up as they come; with `counting` as well, each value counts as 1.
+    """
+
+    table: Table
+    log: Buffer  # the values in the order in which they came, each after the serial number of its key and its size
+    spill: Callable[[Iterator[bytes], bool, bool], None]
+    budget: Py_ssize_t
+    block_size: Py_ssize_t
+    partitioner = declare(Partitioner)
+    group_by: Callable[[Any], Any] | None
+    summing: bint
+    counting: bint
+    is_plain: bint
+
+    def __init__(
+        self,
+        spill: Callable[[Iterator[bytes], bool, bool], None],
+        budget: int,
+        block_size: int,
+        partitioner: Partitioner | None = None,
+        group_by: Callable[[Any], Any] | None = None,
+        summing: bint = False,
+        counting: bint = False,
+    ) -> None:
+        self.table, self.log = Table(), Buffer()
+        self.spill, self.budget, self.block_size = spill, budget, block_size
+        self.partitioner, self.group_by = partitioner, group_by
+        self.summing, self.counting = summing, counting
+        self.is_plain = partitioner is None and group_by is None and not counting
+        self.batch_size = min(BATCH_SIZE, budget // 8)
+
+    @cfunc
+    @exceptval(-1)
+    def stage(self, key: Any, value: Any) -> Py_ssize_t:
+        amount: longlong = 0
+        if self.is_plain and type(key) is str and is_machine_int(value, address(amount)):
+            length: Py_ssize_t = 0
+            text: p_uchar = utf8_of(key, address(length))
+            if text and length < SHORT_KEY and (self.summing or 0 <= amount < VALUE_NONE):
+                return self.stage_word(text, length, amount)
+        return self.stage_any(key, value)
+
+    @cfunc
+    @final
+    @inline
+    @exceptval(-1)
+    def stage_word(self, word: p_uchar, length: Py_ssize_t, number: longlong) -> Py_ssize_t:
+        """What `stage_any` does for the commonest pair, a short word and a small int, in a third of the time."""
+        value_length: Py_ssize_t = not self.summing
+        data: p_uchar = extend(self.staged, (sizeof(Staged) + 1 + length + value_length + 7) & ~7)
+        pair: pointer[Staged] = cast(pointer[Staged], data)
+        pair.amount, pair.key_length, pair.shown_length, pair.value_length = number, 1 + length, 0, value_length
+        data += sizeof(Staged)
+        data[0] = KEY_STR
+        copy_bytes(data + 1, word, length)
+        data[1 + length] = number
+        return 0
+
+    @cfunc
+    @final
+    @exceptval(-1)
+    def stage_any(self, key: Any, value: Any) -> Py_ssize_t:
+        out: Buffer = self.staged
+        start: Py_ssize_t = out.size
+        extend(out, sizeof(Staged))
+        group = key if self.group_by is None else self.group_by(key)
+        if self.partitioner is not None:
+            self.partitioner.put_prefix(out, key, group)
+        if self.group_by is not None:
+            key = group, key
+        plain: bint = put_key(out, key, 0)
+        key_end: Py_ssize_t = out.size
+        if not plain:
+            out.put_byte(SHOWN_KEY)
+            put_value(out, key, 0)
+        shown_end: Py_ssize_t = out.size
+        amount: longlong = 1
+        if not self.counting and not (self.summing and is_machine_int(value, address(amount))):
+            if self.summing:
+                check_summable(value)
+            amount = 0
+            put_value(out, value, 0)
+        return self.seal(start, key_end, shown_end, amount)
+
+    @cfunc
+    @final
+    @inline
+    @exceptval(-1)
+    def seal(self, start: Py_ssize_t, key_end: Py_ssize_t, shown_end: Py_ssize_t, amount: longlong) -> Py_ssize_t:
+        """Fill in the header of the pair that has just been staged."""
+        out: Buffer = self.staged
+        key_length: Py_ssize_t = key_end - start - sizeof(Staged)
+        if key_length > MAX_KEY_BYTES:
+            raise PairError(f"a key is over the limit of {limits.KEY_BYTES >> 20} MiB")
+        value_length: Py_ssize_t = out.size - shown_end
+        extend(out, -out.size & 7)  # aligns the next header
+        pair: pointer[Staged] = cast(pointer[Staged], out.data + start)
+        pair.amount, pair.key_length = amount, key_length
+        pair.shown_length, pair.value_length = shown_end - key_end, value_length
+        return 0
+
+    @cfunc
+    @exceptval(-1)
+    def deliver(self) -> Py_ssize_t:
+        table: Table = self.table
+        most_pairs: Py_ssize_t = self.staged.size // sizeof(Staged)
+        if table.count and self.is_full(most_pairs):
+            self.spill(self.blocks(), self.log.size > 0, False)
+            table.clear()
+        table.make_room(most_pairs)
+        probes = declare(Probe[64])
+        at: p_uchar = self.staged.data
+        end: p_uchar = at + self.staged.size
+        index: Py_ssize_t
+        while at < end:
+            count: Py_ssize_t = 0
+            while at < end and count < 64:
+                pair: pointer[Staged] = cast(pointer[Staged], at)
+                table.aim(address(probes[count]), at + sizeof(Staged), pair.key_length)
+                at += (sizeof(Staged) + pair.key_length + pair.shown_length + pair.value_length + 7) & ~7
+                count += 1
+            for index in range(count):
+                self.enter(table, address(probes[index]))
+        self.staged.size = 0
+        return 0
+
+    @cfunc
+    @final
+    @inline
+    @exceptval(-1)
+    def enter(self, table: Table, probe: pointer[Probe]) -> Py_ssize_t:
+        pair: pointer[Staged] = cast(pointer[Staged], probe.data) - 1
+        known: Py_ssize_t = table.count
+        slot: pointer[Slot] = find_slot(table, probe) if table.hashed else occupy(table, table.slots + known, probe)
+        shown: p_uchar = probe.data + probe.length
+        if pair.shown_length and table.count > known:
+            self.note(slot, shown, pair.shown_length)
+        if pair.value_length:
+            return self.note(slot, shown + pair.shown_length, pair.value_length)
+        total: longlong = 0
+        if add_overflows(slot.amount, pair.amount, address(total)):
+            return self.note_int(slot, pair.amount)
+        slot.amount = total
+        return 0
+
+    @cfunc
+    @final
+    @exceptval(-1)
+    def note_int(self, slot: pointer[Slot], number: longlong) -> Py_ssize_t:
+        value: Buffer = Buffer()
+        put_int(value, number)
+        return self.note(slot, value.data, value.size)
+
+    @cfunc
+    @exceptval(-1)
+    def expect(self, keys: Py_ssize_t) -> Py_ssize_t:
+        if not self.is_full(keys):
+            self.table.make_room(keys)
+        return 0
+
+    @cfunc
+    @exceptval(-1)
+    def is_full(self, more: Py_ssize_t) -> bint:
+        table: Table = self.table
+        growing: Py_ssize_t = table.footprint(more)
+        grown: Py_ssize_t = growing - table.memory.size if table.is_crowded(more) else growing
+        # A spill takes room as well: for the sort, and for a copy of the values in key order.
+        spilling: Py_ssize_t = grown + (table.count + more) * SORT_BYTES_PER_KEY + self.log.size
+        return self.log.size + max(growing, spilling) > self.budget
+
+    @cfunc
+    @final
+    @inline
+    @exceptval(-1)
+    def note(self, slot: pointer[Slot], data: p_uchar, length: Py_ssize_t) -> Py_ssize_t:
+        memcpy(extend(self.log, 4), address(slot.serial), 4)
+        return self.log.put_sized(data, length)
+
+    def close(self) -> int:
+        self.flush()
+        if self.table.count:
+            self.spill(self.blocks(), self.log.size > 0, True)
+        self.table = Table()
+        return self.pairs
+
+    @cfunc
+    @exceptval(-1)
+    def keys_to_keep(self, items: pointer[Item]) -> Py_ssize_t:
+        return self.table.count
+
+    def blocks(self) -> Iterator[bytes]:
+        """The run, in order. It uses up the log."""
+        table: Table = self.table
+        order: Buffer = sorted_items(table)
+        items: pointer[Item] = cast(pointer[Item], order.data)
+        ends: Buffer = Buffer()
+        values: Buffer = gather_values(self.log, items, table.count, ends)
+        self.log.release()
+        # Reduce tasks divide the keys where blocks start, so even a small run gets a fair number.
+        block_size: Py_ssize_t = min(self.block_size, 1 + (16 * table.count + values.size) // FEWEST_BLOCKS)
+        block: Buffer = Buffer()
+        amount: Buffer = Buffer()
+        start: p_uchar = values.data
+        end: p_uchar = start
+        index: Py_ssize_t
+        for index in range(self.keys_to_keep(items)):
+            slot: pointer[Slot] = next_slot(table, items + index, table.count - index)
+            if values.size:
+                end = values.data + cast(pointer[Py_ssize_t], ends.data)[slot.serial]
+            while start < end:
+                cut: p_uchar = end_of_record(start, end, block_size)
+                block.put_sized(table.key_of(slot), slot.length)
+                block.put_sized(start, cut - start)
+                start = cut
+                if block.size >= block_size:
+                    yield block.take()
+            if self.summing:
+                amount.size = 0
+                put_int(amount, slot.amount)
+                block.put_sized(table.key_of(slot), slot.length)
+                block.put_sized(amount.data, amount.size)
+                if block.size >= block_size:
+                    yield block.take()
+        if block.size:
+            yield block.take()
+
+
+@cfunc
+def gather_values(log: Buffer, items: pointer[Item], count: Py_ssize_t, ends: Buffer) -> Buffer:
+    """Put the logged values in key order, by a counting sort. `ends` gets where each serial number's values end."""
+    values: Buffer = Buffer()
+    if not log.size:
+        return values
+    places: pointer[Py_ssize_t] = cast(pointer[Py_ssize_t], extend(ends, count * sizeof(Py_ssize_t)))
+    memset(places, 0, ends.size)
+    serial: cython.uint = 0
+    length: Py_ssize_t
+    at: p_uchar = log.data
+    while at < log.data + log.size:
+        memcpy(address(serial), at, 4)
+        at += 4
+        length = read_varint(address(at))
+        places[serial] += length
+        at += length
+    total: Py_ssize_t = 0
+    index: Py_ssize_t
+    for index in range(count):
+        serial = items[index].slot.serial
+        places[serial], total = total, total + places[serial]
+    extend(values, total)
+    at = log.data
+    while at < log.data + log.size:
+        memcpy(address(serial), at, 4)
+        at += 4
+        length = read_varint(address(at))
+        copy_bytes(values.data + places[serial], at, length)
+        places[serial] += length
+        at += length
+    return values
+
+
+@cfunc
+@inline
+@cython.exceptval(check=False)
+def end_of_record(start: p_uchar, end: p_uchar, size: Py_ssize_t) -> p_uchar:
+    """A key with many values gets many records, so that reading it takes no more memory than any other."""
+    if end - start <= size:
+        return end
+    cut: p_uchar = start
+    while cut - start < size:
+        cut = skip_value(cut)
+    return cut

@@ -1,0 +1,1 @@
+"""Counting the fields of a table straight from bytes."""

@@ -1,0 +1,96 @@
+"""Collectors of whole pairs, which put them in an order rather than in groups."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import cython
+from cython import Py_ssize_t, bint, cast, cclass, cfunc, declare, exceptval, final, p_char, pointer, sizeof
+
+from mapfold.errors import PairError
+
+from .buffer import Buffer, compare_bytes, extend
+from .collector import Collector, Staged
+from .keys import put_key
+from .sorting import Item
+from .table import Slot, Table
+from .values import put_value
+
+KEYS_BETWEEN_CUTOFFS = declare(cython.const[Py_ssize_t], 1 << 14)
+
+
+@final
+@cclass
+class Router(Collector):
+    """Groups whole pairs by partition alone, so that each partition has its own in the order in which they came."""
+
+    @cfunc
+    @exceptval(-1)
+    def stage(self, key: Any, value: Any) -> Py_ssize_t:
+        out: Buffer = self.staged
+        start: Py_ssize_t = out.size
+        extend(out, sizeof(Staged))
+        self.partitioner.put_prefix(out, key, key)
+        key_end: Py_ssize_t = out.size
+        put_value(out, (key, value), 0)
+        return self.seal(start, key_end, key_end, 0)
+
+
+@final
+@cclass
+class Ranker(Collector):
+    """Orders whole pairs by key or `by_value`, highest first. With a `limit`, each run keeps only that many."""
+
+    by_value: bint
+    limit: Py_ssize_t
+    cutoff: bytes  # the last key of a run that reached the limit: nothing after it can be among the first
+
+    def __init__(
+        self,
+        spill: Callable[[Iterator[bytes], bool, bool], None],
+        budget: int,
+        block_size: int,
+        by_value: bint,
+        limit: int | None,
+    ) -> None:
+        Collector.__init__(self, spill, budget, block_size)
+        self.limit = -1 if limit is None else min(limit, 2**60)
+        self.table = Table(hashed=False)  # pairs are seldom equal, and need not be grouped if they are
+        self.by_value, self.cutoff = by_value, b""
+
+    @cfunc
+    @exceptval(-1)
+    def stage(self, key: Any, value: Any) -> Py_ssize_t:
+        out: Buffer = self.staged
+        start: Py_ssize_t = out.size
+        extend(out, sizeof(Staged))
+        rank: Py_ssize_t = out.size
+        index: Py_ssize_t
+        try:
+            if self.by_value:
+                put_key(out, value, 1)
+                # No nested key is a prefix of another, so flipping the bits reverses the order.
+                for index in range(rank, out.size):
+                    out.data[index] ^= 0xFF
+            put_key(out, key, 0)
+        except PairError as error:
+            raise PairError(f"`top` orders keys and values as it does keys, but {error}") from None
+        key_end: Py_ssize_t = out.size
+        if len(self.cutoff) and compare_bytes(out.data + rank, key_end - rank, self.cutoff, len(self.cutoff)) > 0:
+            out.size = start
+            return 0
+        put_value(out, (key, value), 0)
+        return self.seal(start, key_end, key_end, 0)
+
+    @cfunc
+    @exceptval(-1)
+    def is_full(self, more: Py_ssize_t) -> bint:
+        return 0 <= self.limit < (self.table.count - KEYS_BETWEEN_CUTOFFS) // 2 or Collector.is_full(self, more)
+
+    @cfunc
+    @exceptval(-1)
+    def keys_to_keep(self, items: pointer[Item]) -> Py_ssize_t:
+        if not 0 <= self.limit < self.table.count:
+            return self.table.count
+        last: pointer[Slot] = items[self.limit].slot
+        self.cutoff = cast(p_char, self.table.key_of(last))[: last.length]
+        return self.limit

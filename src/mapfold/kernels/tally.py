@@ -1,0 +1,211 @@
+"""Counting straight from bytes: the fast path of the stock mappers.
+
+A scanner cuts text into chunks by ASCII rules alone and counts the distinct ones. The mapper's own Python code then
+turns each distinct chunk into items, once instead of at every occurrence.
+"""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import cython
+from cython import (
+    Py_ssize_t,
+    address,
+    bint,
+    cast,
+    ccall,
+    cclass,
+    cfunc,
+    declare,
+    exceptval,
+    final,
+    inline,
+    longlong,
+    p_char,
+    p_uchar,
+    pointer,
+    uchar,
+    ulonglong,
+)
+from cython.cimports.mapfold.kernels.c import PyUnicode_DecodeUTF8, PyUnicode_IS_COMPACT_ASCII, trailing_zeros
+
+from .buffer import load_word
+from .sink import Sink, emit
+from .table import Probe, Slot, Table, find_slot
+
+STRIDE = declare(cython.const[Py_ssize_t], 512)
+APOSTROPHE = declare(cython.const[uchar], 39)
+PADDING = b" " * 96
+
+
+@cclass
+class Tally:
+    """Gives its sink (item, count) pairs, or (item, (label, count)) while it has a label."""
+
+    table: Table
+    sink: Sink
+    budget: Py_ssize_t
+    refine: Callable[[str], Iterable[Any]]
+    label = declare(object, visibility="public")
+    saved = declare(longlong, visibility="readonly")  # how many more pairs the mapper itself would have given
+
+    def __init__(self, sink: Sink, budget: int, refine: Callable[[str], Iterable[Any]]) -> None:
+        self.table, self.sink, self.budget, self.refine = Table(), sink, budget, refine
+
+    def scan(self, block: bytearray) -> list[int]:
+        """Count a block of valid UTF-8, using it up. Returns the indexes of any lines that are left to the mapper."""
+        raise NotImplementedError
+
+    @cfunc
+    @final
+    @inline
+    @exceptval(-1)
+    def count_probes(self, probes: pointer[Probe], count: Py_ssize_t) -> Py_ssize_t:
+        table: Table = self.table
+        if table.footprint(count) > self.budget:
+            self.flush()
+        table.make_room(count)
+        index: Py_ssize_t
+        for index in range(count):
+            find_slot(table, probes + index).amount += 1
+        return 0
+
+    @cfunc
+    @exceptval(-1)
+    def is_item(self, chunk: str) -> bint:
+        """Whether `refine` is sure to give just this chunk."""
+        return False
+
+    @ccall
+    @exceptval(-1)
+    def flush(self) -> Py_ssize_t:
+        table: Table = self.table
+        self.sink.expect(table.count)
+        index: Py_ssize_t
+        for index in range(table.capacity):
+            slot: pointer[Slot] = table.slots + index
+            if slot.high:
+                chunk: str = PyUnicode_DecodeUTF8(cast(p_char, table.key_of(slot)), slot.length, cython.NULL)
+                value = slot.amount if self.label is None else (self.label, slot.amount)
+                if self.is_item(chunk):
+                    emit(self.sink, chunk, value, False)
+                    self.saved += slot.amount - 1
+                    continue
+                for item in self.refine(chunk):
+                    emit(self.sink, item, value, False)
+                    self.saved += slot.amount - 1
+        return table.clear()
+
+
+@cfunc
+@inline
+@exceptval(check=False)
+def gather_flags(flags: p_uchar) -> ulonglong:
+    """64 bytes, each 0 or 1, as 64 bits. The product moves bit 0 of each of a word's bytes into its top byte."""
+    bits: ulonglong = 0
+    index: Py_ssize_t
+    for index in range(8):
+        bits |= (load_word(flags + 8 * index) * cast(ulonglong, 0x0102040810204080)) >> 56 << 8 * index
+    return bits
+
+
+@cfunc
+@inline
+@exceptval(check=False)
+def is_between(byte: uchar, first: uchar, last: uchar) -> uchar:
+    """One comparison does for two, because a byte below `first` wraps round to a large one."""
+    return cast(uchar, cast(uchar, byte - first) <= cast(uchar, last - first))
+
+
+@cfunc
+@inline
+@exceptval(check=False)
+def non_space_bits(data: p_uchar) -> ulonglong:
+    """A bit for each of 64 bytes, set unless `str.split` would split at it."""
+    flags = declare(uchar[64])
+    index: Py_ssize_t
+    for index in range(64):
+        flags[index] = (is_between(data[index], 9, 13) | is_between(data[index], 28, 32)) ^ 1
+    return gather_flags(flags)
+
+
+@cfunc
+@inline
+@exceptval(check=False)
+def word_bits(data: p_uchar, case_bit: uchar) -> ulonglong:
+    """A bit for each of 64 bytes, set if it may be part of a word. Capitals get `case_bit`, in place."""
+    flags = declare(uchar[64])
+    index: Py_ssize_t
+    for index in range(64):
+        byte: uchar = data[index]
+        letter: uchar = is_between(byte | 32, ord("a"), ord("z"))
+        flags[index] = letter | is_between(byte, ord("0"), ord("9")) | (byte == APOSTROPHE) | byte >> 7
+        data[index] = byte | (-letter & case_bit)
+    return gather_flags(flags)
+
+
+@final
+@cclass
+class WordTally(Tally):
+    """Cuts at ASCII white space or, with `words`, at all ASCII but letters, digits and apostrophes.
+
+    A chunk of plain ASCII is taken for an item as it is, unless it is among `special` or that is None.
+    """
+
+    words: bint
+    case_bit: uchar
+    special: frozenset[str] | None
+
+    def __init__(
+        self,
+        sink: Sink,
+        budget: int,
+        refine: Callable[[str], Iterable[Any]],
+        words: bint,
+        lower: bint,
+        special: frozenset[str] | None,
+    ) -> None:
+        Tally.__init__(self, sink, budget, refine)
+        self.words, self.case_bit, self.special = words, 32 if lower else 0, special
+
+    @cfunc
+    @exceptval(-1)
+    def is_item(self, chunk: str) -> bint:
+        if self.special is None or not PyUnicode_IS_COMPACT_ASCII(chunk) or (self.words and "'" in chunk):
+            return False
+        return not self.special or chunk not in self.special
+
+    def scan(self, block: bytearray) -> list[int]:
+        length: Py_ssize_t = len(block)
+        block += PADDING  # ends the last chunk, and lets every read be a whole one
+        data: p_uchar = block
+        table: Table = self.table
+        # Where chunks start and end, in turn. A stride has at most 512, and may begin with a start left from the last.
+        edges = declare(cython.longlong[520])
+        probes = declare(Probe[260])
+        edge_count: Py_ssize_t = 0
+        probe_count: Py_ssize_t = 0
+        inside: ulonglong = 0
+        at: Py_ssize_t = 0
+        index: Py_ssize_t
+        while at <= length:
+            stride_end: Py_ssize_t = min(at + STRIDE, length + 1)
+            while at < stride_end:
+                bits: ulonglong = word_bits(data + at, self.case_bit) if self.words else non_space_bits(data + at)
+                changes: ulonglong = bits ^ (bits << 1 | inside)
+                inside = bits >> 63
+                while changes:
+                    edges[edge_count] = at + trailing_zeros(changes)
+                    edge_count += 1
+                    changes &= changes - 1  # clears the lowest bit
+                at += 64
+            # The last stride's slots have been arriving while this one was cut.
+            self.count_probes(probes, probe_count)
+            probe_count = edge_count >> 1
+            for index in range(probe_count):
+                table.aim(address(probes[index]), data + edges[2 * index], edges[2 * index + 1] - edges[2 * index])
+            if inside:
+                edges[0] = edges[edge_count - 1]
+            edge_count = inside
+        self.count_probes(probes, probe_count)
+        return []

@@ -1,0 +1,130 @@
+"""Sinks that write pairs out in the order in which they come: as text, or in a form that keeps their types."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import cython
+from cython import Py_ssize_t, address, bint, cast, cclass, cfunc, declare, exceptval, final, longlong, p_uchar, uchar
+
+from .buffer import extend
+from .sink import Sink
+from .values import is_machine_int, put_value, read_value, utf8_of
+
+WRITE_SIZE = declare(cython.const[Py_ssize_t], 1 << 17)
+TAB = declare(cython.const[uchar], 9)
+LF = declare(cython.const[uchar], 10)
+CR = declare(cython.const[uchar], 13)
+
+
+@cclass
+class Writer(Sink):
+    write: Callable[[bytes], object]
+
+    def __init__(self, write: Callable[[bytes], object]) -> None:
+        self.write = write
+        self.batch_size = WRITE_SIZE
+
+    @cfunc
+    @exceptval(-1)
+    def deliver(self) -> Py_ssize_t:
+        if self.staged.size:
+            self.write(self.staged.take())
+        return 0
+
+
+@final
+@cclass
+class PairWriter(Writer):
+    """Writes blocks of whole pairs, for `read_pairs`."""
+
+    @cfunc
+    @exceptval(-1)
+    def stage(self, key: Any, value: Any) -> Py_ssize_t:
+        put_value(self.staged, key, 0)
+        return put_value(self.staged, value, 0)
+
+
+def read_pairs(block: bytes) -> Iterator[tuple[Any, Any]]:
+    at: p_uchar = block
+    end: p_uchar = at + len(block)
+    while at < end:
+        yield read_value(address(at)), read_value(address(at))
+
+
+@final
+@cclass
+class TextWriter(Writer):
+    """Writes `key<TAB>value` lines. `simplify` turns what is not a string, an int or a tuple into those, or bytes."""
+
+    simplify: Callable[[Any], Any]
+    separator: bytes
+    escape: bint
+
+    def __init__(
+        self, write: Callable[[bytes], object], simplify: Callable[[Any], Any], separator: bytes, escape: bint
+    ) -> None:
+        Writer.__init__(self, write)
+        self.simplify, self.separator, self.escape = simplify, separator, escape
+
+    @cfunc
+    @exceptval(-1)
+    def stage(self, key: Any, value: Any) -> Py_ssize_t:
+        if key is None and value is None:
+            return 0
+        self.put_field(key)
+        if key is not None and value is not None:
+            self.staged.put_bytes(self.separator)
+        self.put_field(value)
+        return self.staged.put_byte(LF)
+
+    @cfunc
+    @exceptval(-1)
+    def put_field(self, field: Any) -> Py_ssize_t:
+        length: Py_ssize_t = 0
+        number: longlong = 0
+        if type(field) is str:
+            text: p_uchar = utf8_of(field, address(length))
+            if text:
+                return self.put_text(text, length)
+        elif is_machine_int(field, address(number)) and number >= 0:
+            return self.put_digits(number)
+        elif type(field) is tuple:
+            index: Py_ssize_t
+            for index in range(len(field)):
+                if index:
+                    self.staged.put_bytes(self.separator)
+                self.put_field(field[index])
+            return 0
+        elif type(field) is bytes:
+            return self.put_text(field, len(field))
+        elif field is None:
+            return 0
+        return self.put_field(self.simplify(field))
+
+    @cfunc
+    @exceptval(-1)
+    def put_text(self, text: p_uchar, length: Py_ssize_t) -> Py_ssize_t:
+        index: Py_ssize_t
+        lowest: uchar = 0xFF
+        if self.escape:
+            for index in range(length):
+                lowest = min(lowest, text[index])
+        if lowest > CR:
+            return self.staged.put(text, length)
+        raw: bytes = cast(p_uchar, text)[:length]
+        return self.staged.put_bytes(raw.replace(b"\t", b"\\t").replace(b"\n", b"\\n").replace(b"\r", b"\\r"))
+
+    @cfunc
+    @exceptval(-1)
+    def put_digits(self, number: longlong) -> Py_ssize_t:
+        count: Py_ssize_t = 1
+        rest: longlong = number
+        while rest >= 10:
+            rest //= 10
+            count += 1
+        digits: p_uchar = extend(self.staged, count)
+        while count:
+            count -= 1
+            digits[count] = ord("0") + number % 10
+            number //= 10
+        return 0

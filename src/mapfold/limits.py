@@ -1,0 +1,9 @@
+"""The stated limits. Each is far above real use, and input past it is refused."""
+
+RECORD_BYTES = 1 << 30
+KEY_BYTES = 64 << 20
+KEY_DEPTH = 32
+PARTITIONS = 10_000
+PARTITION_NAMES = 10_000
+PARTITION_NAME_BYTES = 255
+TASK_ATTEMPTS = 4
