@@ -1,0 +1,87 @@
+"""MapReduce for Python: write a mapper and a reducer, and run them on every core."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from . import jobs as jobs
+    from .cli import main as main
+    from .components import Fold as Fold
+    from .components import InputFormat as InputFormat
+    from .components import Mapper as Mapper
+    from .components import OutputFormat as OutputFormat
+    from .components import Pairs as Pairs
+    from .components import Reducer as Reducer
+    from .components import Split as Split
+    from .engines.inline import Inline as Inline
+    from .engines.local import Local as Local
+    from .engines.spark import Spark as Spark
+    from .errors import BadRecord as BadRecord
+    from .errors import Error as Error
+    from .errors import InputError as InputError
+    from .errors import JobError as JobError
+    from .errors import OutputError as OutputError
+    from .errors import UsageError as UsageError
+    from .folds import Count as Count
+    from .folds import Max as Max
+    from .folds import Mean as Mean
+    from .folds import Min as Min
+    from .folds import Sum as Sum
+    from .formats.csv import Csv as Csv
+    from .formats.json_lines import JsonLines as JsonLines
+    from .formats.lines import KeyValueLines as KeyValueLines
+    from .formats.lines import Lines as Lines
+    from .formats.lines import Paragraphs as Paragraphs
+    from .formats.lines import WholeFiles as WholeFiles
+    from .formats.output import Text as Text
+    from .formats.parquet import Parquet as Parquet
+    from .formats.records import Records as Records
+    from .formats.sequence_file import SequenceFile as SequenceFile
+    from .job import Job as Job
+    from .jobs.phrase_counts import Phrases as Phrases
+    from .jobs.top_values import Field as Field
+    from .jobs.word_counts import Words as Words
+    from .result import Items as Items
+    from .result import Result as Result
+    from .text.tokenizer import Tokenizer as Tokenizer
+    from .version import __version__ as __version__
+
+# A name's module is imported when the name is first used: start-up is most of a small job's time.
+_MODULES = {
+    "cli": "main",
+    "components": "Fold InputFormat Mapper OutputFormat Pairs Reducer Split",
+    "engines.inline": "Inline",
+    "engines.local": "Local",
+    "engines.spark": "Spark",
+    "errors": "BadRecord Error InputError JobError OutputError UsageError",
+    "folds": "Count Max Mean Min Sum",
+    "formats.csv": "Csv",
+    "formats.json_lines": "JsonLines",
+    "formats.lines": "KeyValueLines Lines Paragraphs WholeFiles",
+    "formats.output": "Text",
+    "formats.parquet": "Parquet",
+    "formats.records": "Records",
+    "formats.sequence_file": "SequenceFile",
+    "job": "Job",
+    "jobs.phrase_counts": "Phrases",
+    "jobs.top_values": "Field",
+    "jobs.word_counts": "Words",
+    "result": "Items Result",
+    "text.tokenizer": "Tokenizer",
+    "version": "__version__",
+}
+_HOMES = {name: module for module, names in _MODULES.items() for name in names.split()}
+
+if not TYPE_CHECKING:
+    __all__ = ["jobs", *_HOMES]
+
+    def __getattr__(name: str) -> Any:
+        if name == "jobs":
+            return import_module(".jobs", __name__)
+        if name not in _HOMES:
+            raise AttributeError(f"module 'mapfold' has no attribute {name!r}", name=name)
+        globals()[name] = value = getattr(import_module(f".{_HOMES[name]}", __name__), name)
+        return value
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,0 +1,151 @@
+"""The five programmable parts of a job, and what they are handed."""
+
+import os
+import shutil
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import IO, TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
+
+from .errors import BadRecord
+from .files import File, list_files, reading
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+K = TypeVar("K")
+V = TypeVar("V")
+Pairs: TypeAlias = Iterable[tuple[K, V]]
+MaybePairs: TypeAlias = Pairs[Any, Any] | None
+RecordStream: TypeAlias = Iterable[tuple[Any, Any] | BadRecord]
+
+
+class Split(NamedTuple):
+    """A stretch of input for one mapper. A format of your own may put what it likes in `start`, `end` and `data`."""
+
+    path: str
+    start: int = 0
+    end: int | None = None
+    data: Any = None
+    file: File | None = None
+    # Set if `file` is a temporary copy of just this split, dealt out from a stream: the lines that came before it.
+    lines_before: int | None = None
+
+    @property
+    def name(self) -> str:
+        return os.path.basename(self.path)
+
+    @property
+    def size(self) -> int:
+        """Roughly how many bytes there are to read."""
+        if self.end is not None:
+            return self.end - self.start
+        return self.file.size - self.start if self.file else 0
+
+    def open(self) -> IO[bytes]:
+        """The split's file from its beginning, decompressed if its suffix says so."""
+        return self.file.open() if self.file else open(self.path, "rb")
+
+
+class Cutter(NamedTuple):
+    """How the engine wants a file cut."""
+
+    size: int
+    stream_size: Callable[[int], int]  # the size for the next piece of a stream, given how much has been dealt
+    deal_from: int  # a compressed file this large would hold up the job, so one reader deals it out
+    spool: Callable[[Callable[[IO[bytes]], object]], File]  # makes a temporary file, which the callback fills
+
+
+class Component:
+    """The engine sets these on the fresh copy that it makes for each split or partition."""
+
+    config: Mapping[str, Any]
+    counters: Counter[Any]
+    files: Mapping[str, "Path"]
+
+
+class InputFormat(Component):
+    def splits(self, source: str) -> Iterable[Split]:
+        """Divide a source. By default it is a path, folder or glob, and each file is one split."""
+        return (Split(path, file=file) for path, file in list_files(source))
+
+    def read(self, split: Split) -> RecordStream:
+        """Give the split's (key, value) records, or a BadRecord in place of each that is broken."""
+        raise NotImplementedError(f"{type(self).__name__} must define read(self, split)")
+
+    def cut(self, split: Split, cutter: Cutter) -> Iterator[Split]:
+        """Divide a split further, if the format can. This runs in the process that started the job."""
+        if split.file and split.file.is_pipe:
+            with reading(split.path), split.open() as pipe:
+                split = split._replace(file=cutter.spool(lambda copy: shutil.copyfileobj(pipe, copy)), lines_before=0)
+        yield split
+
+    def for_file(self, split: Split) -> "InputFormat":
+        """The format that cuts and reads this split, for a format that treats files differently."""
+        return self
+
+    def locate(self, split: Split, key: Any, index: int) -> str:
+        """Where a record is, for a message. `index` counts the split's records from 0."""
+        return f"{split.path}, record {index + 1}"
+
+    def advance(self, count: int) -> None:
+        """Call this with the number of bytes just read, to show progress within a split."""
+
+
+class Mapper(Component):
+    split: Split
+
+    def setup(self) -> MaybePairs:
+        return None
+
+    def map(self, key: Any, value: Any, /) -> MaybePairs:
+        return [(key, value)]
+
+    def cleanup(self) -> MaybePairs:
+        return None
+
+
+class Reducer(Component):
+    """One copy sees a whole partition, in key order."""
+
+    def setup(self) -> MaybePairs:
+        return None
+
+    def reduce(self, key: Any, values: Iterator[Any], /) -> MaybePairs:
+        return ((key, value) for value in values)
+
+    def cleanup(self) -> MaybePairs:
+        return None
+
+
+class Fold(Component):
+    """A reducer that builds up one state for each key, and so can be its own combiner."""
+
+    def start(self) -> Any:
+        """The state before any value."""
+        raise NotImplementedError(f"{type(self).__name__} must define start(self)")
+
+    def add(self, state: Any, value: Any, /) -> Any:
+        """The state after one more value."""
+        raise NotImplementedError(f"{type(self).__name__} must define add(self, state, value)")
+
+    def merge(self, earlier: Any, later: Any, /) -> Any:
+        """One state for the values of two."""
+        raise NotImplementedError(f"{type(self).__name__} must define merge(self, earlier, later)")
+
+    def finish(self, state: Any, /) -> Any:
+        """The key's result."""
+        return state
+
+
+class OutputFormat(Component):
+    def write(self, pairs: Iterable[tuple[Any, Any]], file: IO[bytes]) -> None:
+        """Write one part to a binary file. The engine names the file, and commits it."""
+        raise NotImplementedError(f"{type(self).__name__} must define write(self, pairs, file)")
+
+    def for_suffix(self, suffix: str) -> "OutputFormat":
+        """The format to use when the output is one file with this suffix."""
+        return self
+
+    def metadata(self) -> Mapping[str, Any] | None:
+        """Anything that a reader of the output folder needs to know. It is stored there as JSON."""
+        return None

@@ -1,0 +1,1 @@
+"""Engines only schedule tasks. None imports another."""

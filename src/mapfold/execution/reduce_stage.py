@@ -1,0 +1,47 @@
+"""Divide a shuffle into reduce tasks: each gets a range of keys, which may cover several partitions or part of one."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+
+from ..components import Reducer
+from ..kernels import check_partition_names, partition_prefix
+from ..plan import Step
+from ..shuffle.pieces import Partition
+from ..shuffle.runs import Run, range_starts
+from ..tasks.reduce_task import ReduceTask, Share
+from ..tasks.sinks import Target
+
+_SMALLEST_STOCK_TASK = 1 << 20
+
+
+def partitions_of(step: Step, runs: Sequence[Run], names: set[str]) -> list[Partition]:
+    """In the order of the shuffle. Numbered partitions exist even when empty, unless all keys went to named ones."""
+    check_partition_names(len(names))
+    only_names = names and all(run.marks[0] >= partition_prefix("") for run in runs)
+    return [*([] if only_names else range(step.partitions)), *sorted(names, key=partition_prefix)]
+
+
+def reduce_tasks(
+    index: int, step: Step, runs: Sequence[Run], partitions: Sequence[Partition] | None, target: Target, workers: int
+) -> Iterator[ReduceTask]:
+    """`partitions` is None for the runs of a ranking."""
+    is_ranking = partitions is None
+    prefixes = [partition_prefix(each) for each in partitions] if partitions and step.layout.partitioned else [b""]
+    if is_ranking and step.limit is not None:
+        count = 1
+    elif is_ranking or step.is_stock:
+        count = min(2 * workers, 1 + sum(run.offsets[-1] for run in runs) // _SMALLEST_STOCK_TASK)
+    else:
+        count = 4 * workers
+    starts = range_starts(runs, count if workers > 1 else 1)
+    if isinstance(step.reducer, Reducer) and not is_ranking:
+        # One copy of it must see the whole of a partition.
+        places = sorted({bisect_right(prefixes, start) - 1 for start in starts})
+        starts = [b"", *(prefixes[place] for place in places if place > 0)]
+    for start, stop in zip(starts, [*starts[1:], None], strict=True):
+        first = max(bisect_right(prefixes, start) - 1, 0)
+        last = len(prefixes) if stop is None else bisect_left(prefixes, stop)
+        stops = [*prefixes[first + 1 : last], stop]
+        shares = [Share(*share) for share in zip((partitions or [0])[first:last], stops, strict=True)]
+        extents = [extent for run in runs if (extent := run.between(start, stop)).start < extent.end]
+        yield ReduceTask(index, extents, start, shares, target, is_ranking)

@@ -1,0 +1,89 @@
+"""Plain text as input: a record for each line, paragraph or file."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ..components import Cutter, RecordStream, Split
+from ..errors import BadRecord, UsageError
+from .encoding import undecodable
+from .textual import Block, TextFormat, end_of_last_line
+
+
+class Lines(TextFormat):
+    """(byte offset, line) for every line, blank ones too."""
+
+    def records(self, block: Block) -> RecordStream:
+        return block.lines()
+
+
+class KeyValueLines(TextFormat):
+    """Each line cut at its first separator. Without one, the line is the key and the value is empty."""
+
+    def __init__(self, separator: str = "\t", encoding: str | None = None) -> None:
+        super().__init__(encoding)
+        if not separator:
+            raise UsageError("the separator of KeyValueLines cannot be empty")
+        self.separator = separator
+
+    def records(self, block: Block) -> RecordStream:
+        for line in block.lines():
+            if isinstance(line, BadRecord):
+                yield line
+            else:
+                key, _, value = line[1].partition(self.separator)
+                yield key, value
+
+    def locate(self, split: Split, key: Any, index: int) -> str:
+        return f"{split.path}, line {self.lines_before(split, split.start) + index + 1}"
+
+
+class Paragraphs(TextFormat):
+    """(byte offset, text) for each run of lines that are not blank, joined by LF."""
+
+    def last_boundary(self, data: bytearray, codec: str) -> int:
+        end = end_of_last_line(data)
+        # The first line may have begun before the data, so it cannot be known to be blank.
+        while end and (start := end_of_last_line(data, end - 1)):
+            if not data[start:end].decode(codec, "replace").strip():
+                return end
+            end = start
+        return 0
+
+    def records(self, block: Block) -> RecordStream:
+        start, lines, bad = 0, list[str](), None
+        for line in [*block.lines(), (0, "")]:
+            if isinstance(line, BadRecord):
+                bad = bad or line
+            elif line[1].strip():
+                start = start if lines else line[0]
+                lines.append(line[1])
+            elif lines or bad:
+                yield bad or (start, "\n".join(lines))
+                lines, bad = [], None
+
+
+class WholeFiles(TextFormat):
+    """(path, text) for each file, with its line ends as they are."""
+
+    def last_boundary(self, data: bytearray, codec: str) -> int:
+        return 0
+
+    def cut(self, split: Split, cutter: Cutter) -> Iterator[Split]:
+        if split.file and split.file.is_pipe:
+            return super().cut(split, cutter)
+        return iter([split])
+
+    def read(self, split: Split) -> RecordStream:
+        blocks = list(self.blocks(split))
+        if not blocks:
+            yield split.path, ""
+        for block in blocks:
+            try:
+                text = block.data.decode(block.codec)
+            except UnicodeDecodeError as error:
+                yield undecodable(error, block.encoding, block.bom + end_of_last_line(block.data, error.start))
+            else:
+                yield split.path, text
+
+    def locate(self, split: Split, key: Any, index: int) -> str:
+        return super().locate(split, key, index) if isinstance(key, int) else split.path

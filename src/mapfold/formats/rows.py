@@ -1,0 +1,5 @@
+"""Output formats that have columns."""
+
+from .output import StockOutput
+
+FORMATS: dict[str, type[StockOutput]] = {}

@@ -1,0 +1,202 @@
+"""What all formats of text share: cutting a file into splits, and a split into blocks of whole records."""
+
+import codecs
+import io
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain
+from typing import IO, Any, NamedTuple
+
+from .. import limits
+from ..components import Cutter, InputFormat, RecordStream, Split
+from ..errors import InputError
+from ..files import reading
+from ..kernels import LineReader, count_lines, is_utf8
+from .encoding import HEAD_SIZE, UTF8, AsUtf8, canonical, check_text, from_bom, has_plain_lines, undecodable
+
+BLOCK_SIZE = 1 << 18  # small enough to stay in the processor's cache
+_FIRST_LOOK = 1 << 12
+
+
+class Block(NamedTuple):
+    """Whole records. In an encoding without plain lines, `data` and `offset` are those of the text as UTF-8."""
+
+    data: bytearray
+    offset: int
+    encoding: str
+    bom: int = 0  # the bytes that were cut from the start
+
+    @property
+    def codec(self) -> str:
+        """What decodes `data`."""
+        return self.encoding if has_plain_lines(self.encoding) else UTF8
+
+    def lines(self) -> RecordStream:
+        decode = None if self.codec == UTF8 else codecs.getdecoder(self.codec)
+        on_bad = lambda error, offset: undecodable(error, self.encoding, offset)  # noqa: E731
+        return LineReader(self.data, self.offset, self.bom, decode, on_bad)
+
+    def as_utf8(self) -> bytearray | None:
+        """None if any line does not decode."""
+        if self.codec == UTF8:
+            return self.data if is_utf8(self.data) else None
+        try:
+            return bytearray(self.data.decode(self.codec), UTF8)
+        except UnicodeError:
+            return None
+
+
+def end_of_last_line(data: bytearray, stop: int | None = None) -> int:
+    """Where the last line that surely ends before `stop` is followed by the next; 0 if there is none."""
+    stop = len(data) if stop is None else stop
+    after_lf = data.rfind(b"\n", 0, stop) + 1
+    # A CR in the last place may be the first half of a CRLF.
+    last = stop if stop < len(data) and data[stop] != 10 else stop - 1
+    return max(after_lf, data.rfind(b"\r", after_lf, max(last, 0)) + 1)
+
+
+class TextFormat(InputFormat):
+    """A subclass says where records start, and how a block becomes records. Their keys are byte offsets."""
+
+    # False if `last_boundary` is right only on data that begins with a record, so a file must be read to be cut.
+    can_start_anywhere = True
+    refuses_binary = False
+
+    def __init__(self, encoding: str | None = None) -> None:
+        self.encoding = canonical(encoding)
+
+    def last_boundary(self, data: bytearray, codec: str) -> int:
+        """The last place in `data` at which a record surely starts, whatever follows; 0 if there is none."""
+        return end_of_last_line(data)
+
+    def records(self, block: Block) -> RecordStream:
+        raise NotImplementedError
+
+    def read(self, split: Split) -> RecordStream:
+        return chain.from_iterable(map(self.records, self.blocks(split)))
+
+    def blocks(self, split: Split, size: int = BLOCK_SIZE) -> Iterator[Block]:
+        with reading(split.path), split.open() as file:
+            yield from self.blocks_of(split, file, size)
+
+    def blocks_of(self, split: Split, opened: IO[bytes], size: int) -> Iterator[Block]:
+        """The split's blocks, from its newly opened file."""
+        file, data, encoding, bom = self._open_text(split, opened)
+        codec = Block(data, 0, encoding).codec
+        offset = split.start
+        left = split.size - bom - len(data) if split.end is not None else None
+        wanted = size
+        while True:
+            more = file.read(wanted if left is None else min(wanted, left))
+            self.advance(len(more))
+            data += more
+            if left is not None:
+                left -= len(more)
+            if not more and split.file:
+                split.file.check_unchanged(opened)
+            end = self.last_boundary(data, codec) if more else len(data)
+            if end:
+                rest = data[end:]
+                del data[end:]
+                yield Block(data, offset, encoding, bom)
+                offset, data, bom = offset + bom + end, rest, 0
+            elif len(data) > limits.RECORD_BYTES:
+                raise InputError(
+                    f"{split.path} has a line or record over the limit of {limits.RECORD_BYTES >> 20:,} MiB, "
+                    f"at byte {offset:,}"
+                )
+            if not more:
+                return
+            # Growing steps keep the work on a long record linear.
+            wanted = min(max(size, len(data) // 4), limits.RECORD_BYTES + 1 - len(data) + size)
+
+    def _open_text(self, split: Split, file: IO[bytes]) -> tuple[IO[bytes], bytearray, str, int]:
+        """The file at the split's start, what has been read there already, the encoding and the BOM's length."""
+        if split.lines_before is not None:
+            encoding, bom = split.data
+            return file, bytearray(), encoding, bom
+        head = file.read(HEAD_SIZE if self.refuses_binary else 4)
+        encoding, bom = from_bom(head, self.encoding)
+        if not has_plain_lines(encoding):
+            return io.BufferedReader(AsUtf8(head[bom:], file, encoding)), bytearray(), encoding, 0
+        if self.refuses_binary:
+            check_text(head, split.path)
+        if split.start or split.end is not None:
+            bom = 0 if split.start else bom
+            file.seek(split.start + bom)
+            return file, bytearray(), encoding, bom
+        return file, bytearray(head[bom:]), encoding, bom
+
+    def cut(self, split: Split, cutter: Cutter) -> Iterator[Split]:
+        file = split.file
+        if file and (file.is_pipe or (file.compression and file.size >= cutter.deal_from)):
+            yield from self._deal(split, cutter)
+        elif file is None or file.compression or file.size <= cutter.size:
+            yield split
+        else:
+            with reading(split.path), split.open() as opened:
+                encoding, bom = from_bom(opened.read(4), self.encoding)
+                if not has_plain_lines(encoding):
+                    yield from self._deal(split, cutter)
+                    return
+                start = 0
+                for end in self._boundaries(opened, bom, file.size, cutter.size, encoding):
+                    yield split._replace(start=start, end=end)
+                    start = end
+                yield split._replace(start=start)
+
+    def _boundaries(self, file: IO[bytes], start: int, total: int, size: int, codec: str) -> Iterator[int]:
+        """Places at which records start, about `size` apart."""
+        while start + size < total:
+            look = min(size, _FIRST_LOOK if self.can_start_anywhere else BLOCK_SIZE)
+            at = start + size - look if self.can_start_anywhere else start
+            file.seek(at)
+            data = bytearray()
+            while True:
+                more = file.read(max(look, len(data) // 4))
+                data += more
+                if not more or len(data) > limits.RECORD_BYTES:
+                    return  # the rest is one split, whose reader refuses a record that is too long
+                if end := self.last_boundary(data, codec):
+                    del data[:end]
+                    at += end
+                    if at + len(data) >= start + size:
+                        break
+            if at >= total:
+                return
+            yield at
+            start = at
+
+    def _deal(self, split: Split, cutter: Cutter) -> Iterator[Split]:
+        """Read a stream here, and copy it out as splits. Each is kept until its task is done, in case of a retry."""
+        blocks = self.blocks(split, min(BLOCK_SIZE, cutter.stream_size(0)))
+        lines = 0
+
+        def fill(first: Block, copy: IO[bytes]) -> None:
+            nonlocal lines
+            room = cutter.stream_size(first.offset)
+            for block in chain([first], blocks):
+                lines += count_lines(block.data)
+                room -= copy.write(block.data)
+                if room <= 0:
+                    return
+
+        for block in blocks:
+            lines_before = lines
+            copy = cutter.spool(partial(fill, block))
+            end = block.offset + block.bom + copy.size
+            yield Split(split.path, block.offset, end, (block.encoding, block.bom), copy, lines_before)
+
+    def locate(self, split: Split, key: Any, index: int) -> str:
+        return f"{split.path}, line {self.lines_before(split, key) + 1}"
+
+    def lines_before(self, split: Split, offset: int) -> int:
+        """Lines are not counted as they are read, so this reads the file again. It is needed only for a message."""
+        whole = split if split.lines_before is not None else split._replace(start=0, end=None)
+        lines = split.lines_before or 0
+        for block in TextFormat(self.encoding).blocks(whole):
+            reach = max(offset - block.offset - block.bom, 0)
+            lines += count_lines(block.data[:reach])
+            if reach <= len(block.data):
+                break
+        return lines

@@ -1,0 +1,177 @@
+"""Job: the one place where a plan meets an engine."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import IO, Any, Literal
+
+from . import limits
+from .components import Fold, InputFormat, Mapper, OutputFormat, Reducer
+from .engines.base import Engine
+from .engines.local import Local
+from .errors import InputError, UsageError
+from .execution.stages import Progress
+from .folds import Count, Mean
+from .formats.lines import Lines
+from .formats.output import Text
+from .plan import Function, Plan, Step, explain, name_of
+from .result import Result
+from .running import PathLike, Source, run_plan
+
+_REDUCES_KEYS = ("mapreduce.job.reduces", "mapred.reduce.tasks")
+
+
+class Job:
+    """A mapper and a reducer, and how their input and output are laid out. It never changes once it is made.
+
+    With no mapper, records pass through as they are. With no reducer, the job is map-only.
+    """
+
+    __slots__ = ("files", "input", "name", "output", "steps")
+    steps: tuple[Step, ...]
+    input: InputFormat
+    output: OutputFormat
+    files: tuple[str, ...]
+    name: str | None
+
+    def __init__(
+        self,
+        mapper: Mapper | Function | None = None,
+        reducer: Reducer | Fold | Function | None = None,
+        *,
+        combiner: Reducer | Fold | Function | None = None,
+        partitioner: Callable[[Any, int], int | str] | None = None,
+        group_by: Callable[[Any], Any] | None = None,
+        partitions: int = 1,
+        input: InputFormat | None = None,
+        output: OutputFormat | None = None,
+        files: Iterable[PathLike] = (),
+        name: str | None = None,
+    ) -> None:
+        self._set(
+            steps=(Step(mapper, reducer, combiner, partitioner, group_by, partitions),),
+            input=Lines() if input is None else input,
+            output=Text() if output is None else output,
+            files=tuple(map(os.fspath, [files] if isinstance(files, (str, os.PathLike)) else files)),
+            name=name,
+        )
+
+    def _set(self, **fields: Any) -> "Job":
+        for field, value in fields.items():
+            object.__setattr__(self, field, value)
+        _check_part("input", self.input, (InputFormat,), may_be_function=False)
+        _check_part("output", self.output, (OutputFormat,), may_be_function=False)
+        _check_step(self.steps[-1])
+        return self
+
+    def _with(self, **changes: Any) -> "Job":
+        return Job.__new__(Job)._set(**{**self.__getstate__(), **changes})
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {field: getattr(self, field) for field in Job.__slots__}
+
+    def __setstate__(self, fields: dict[str, Any]) -> None:
+        self._set(**fields)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError("a Job cannot be changed; make a new one, or call job.replace(...)")
+
+    def __repr__(self) -> str:
+        steps = (" -> ".join(name_of(part) for part in step[:2] if part) or "identity" for step in self.steps)
+        return f"<mapfold.Job {self.name or ', then '.join(steps)}>"
+
+    def then(self, other: "Job") -> "Job":
+        """A job in which `other`'s mapper receives this job's pairs."""
+        if not isinstance(other, Job):
+            raise UsageError(f"then() takes a Job, such as mf.Job(mapper, reducer), not a {type(other).__name__}")
+        return self._with(steps=self.steps + other.steps, output=other.output, files=self.files + other.files)
+
+    def top(self, n: int | None = None, *, by: Literal["value", "key"] = "value") -> "Job":
+        """A job that orders this one's pairs by value, highest first, ties by key, and keeps `n` of them.
+
+        With `by="key"` the order is by key, lowest first. Either order runs across all partitions.
+        """
+        if n is not None and (not isinstance(n, int) or n < 0):
+            raise UsageError(f"top() takes a number of pairs to keep, or None for all, not {n!r}")
+        if by not in ("value", "key"):
+            raise UsageError(f"top() orders by 'value' or by 'key', not by {by!r}")
+        *earlier, last = self.steps
+        if last.ranked:
+            earlier, last = [*earlier, last], Step(partitions=last.partitions)
+        return self._with(steps=(*earlier, last._replace(ranked=by, limit=n)))
+
+    def replace(
+        self, *, partitions: int | None = None, input: InputFormat | None = None, output: OutputFormat | None = None
+    ) -> "Job":
+        """A job like this one but for what is given. `partitions` is the last step's."""
+        last = self.steps[-1] if partitions is None else self.steps[-1]._replace(partitions=partitions)
+        return self._with(steps=(*self.steps[:-1], last), input=input or self.input, output=output or self.output)
+
+    def explain(self) -> str:
+        """The steps, and which path each takes and why."""
+        return explain(self.steps, self.input, self.output)
+
+    def run(
+        self,
+        source: Source | Sequence[Source],
+        to: PathLike | IO[bytes] | None = None,
+        *,
+        engine: Engine | None = None,
+        config: Mapping[str, Any] | None = None,
+        overwrite: bool = False,
+        skip_bad: bool = False,
+        keep: bool = True,
+        progress: Progress | None = None,
+    ) -> Result:
+        """Run the job. `to` is a folder, a file named by its suffix, or an open binary file.
+
+        With `keep=False`, the pairs go only to `to` and cannot be read from the result, which saves time and disk.
+        """
+        if engine is not None and not isinstance(engine, Engine):
+            raise UsageError(f"engine must be an instance such as mf.Local() or mf.Inline(), not {engine!r}")
+        config = dict(config or {})
+        job = self
+        for key in _REDUCES_KEYS:
+            if key in config:
+                count = str(config[key]).strip()
+                job = self.replace(partitions=int(count) if count.isdecimal() else config[key])
+                break
+        plan = Plan(job.steps, job.input, job.output, _side_files(job.files), config, skip_bad)
+        sources = source if isinstance(source, (list, tuple)) else [source]
+        return run_plan(plan, sources, to, engine or Local(), overwrite, keep, progress)  # type: ignore[arg-type]
+
+
+def _check_part(role: str, part: object, kinds: tuple[type, ...], may_be_function: bool = True) -> None:
+    if isinstance(part, type) and (kinds or not may_be_function):
+        raise UsageError(f"the {role} must be an instance: write {part.__name__}(), not {part.__name__}")
+    if not isinstance(part, kinds) and not (may_be_function and (part is None or callable(part))):
+        wanted = [*["a function"] * may_be_function, *(f"an mf.{kind.__name__}" for kind in kinds)]
+        raise UsageError(f"the {role} must be {' or '.join(wanted)}, not {name_of(part)}")
+
+
+def _check_step(step: Step) -> None:
+    _check_part("mapper", step.mapper, (Mapper,))
+    _check_part("reducer", step.reducer, (Reducer, Fold))
+    _check_part("combiner", step.combiner, (Reducer, Fold))
+    _check_part("partitioner", step.partitioner, ())
+    _check_part("group_by", step.group_by, ())
+    if isinstance(step.combiner, (Count, Mean)):
+        name = name_of(step.combiner)
+        raise UsageError(f"{name} cannot be a combiner: applied to its own results it is wrong. Make it the reducer")
+    if step.reducer is None and (step.combiner or step.group_by):
+        raise UsageError("a combiner or group_by needs a reducer; without one the job is map-only")
+    if not isinstance(step.partitions, int) or not 1 <= step.partitions <= limits.PARTITIONS:
+        raise UsageError(f"partitions must be from 1 to the limit of {limits.PARTITIONS:,}, not {step.partitions!r}")
+
+
+def _side_files(files: Iterable[str]) -> dict[str, str]:
+    """By name: the last part of the path, or what follows a `#`, as in Hadoop."""
+    named: dict[str, str] = {}
+    for entry in files:
+        path, _, name = (entry, "", "") if os.path.exists(entry) or "#" not in entry else entry.rpartition("#")
+        if not os.path.exists(path):
+            raise InputError(f"the side file {path} does not exist")
+        location = os.path.realpath(path)
+        name = name or os.path.basename(os.path.abspath(path))
+        if named.setdefault(name, location) != location:
+            raise UsageError(f"two side files are called {name}; give one another name, as in '{path}#other'")
+    return named

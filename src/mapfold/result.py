@@ -1,0 +1,64 @@
+"""Pairs as a source and as a result."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from types import TracebackType
+from typing import Any, Self
+
+from .errors import UsageError
+from .execution.summary import Summary
+from .scratch import Scratch
+from .shipping import Classes
+from .shuffle.pieces import Piece, pairs_of
+
+
+class Items:
+    """(key, value) pairs in memory, as a job's source. A mapping gives its items."""
+
+    def __init__(self, pairs: Iterable[tuple[Any, Any]] | Mapping[Any, Any]) -> None:
+        self.pairs = list(pairs.items() if isinstance(pairs, Mapping) else pairs)
+
+
+class Result:
+    """A job's pairs, which can be read any number of times. They stay on disk until it is closed or collected."""
+
+    def __init__(self, pieces: list[Piece] | None, scratch: Scratch, classes: Classes, summary: Summary) -> None:
+        self._pieces, self._scratch = pieces, scratch
+        self._classes = classes  # its values may refer to these
+        self.summary = summary
+
+    @property
+    def counters(self) -> Counter[Any]:
+        return self.summary.counters
+
+    def stored(self) -> tuple[list[Piece], Classes]:
+        """What a later job needs in order to read it."""
+        if self._pieces is None:
+            raise UsageError("this result was run with keep=False, so its pairs are only in its output")
+        if self._scratch.closed:
+            raise UsageError("this result has been closed")
+        return self._pieces, self._classes
+
+    def __iter__(self) -> Iterator[tuple[Any, Any]]:
+        # A generator, so that the result is not collected while it is being read.
+        yield from pairs_of(self.stored()[0])
+
+    def __len__(self) -> int:
+        return self.summary.rows
+
+    def __repr__(self) -> str:
+        return f"<mapfold.Result of {len(self):,} pairs>"
+
+    def __reduce__(self) -> Any:
+        raise TypeError("a Result stays on the disk of the job that made it; use dict(result) or list(result)")
+
+    def close(self) -> None:
+        self._scratch.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        self.close()

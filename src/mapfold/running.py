@@ -1,0 +1,144 @@
+"""One run of a job, from its sources to its committed output."""
+
+import os
+import signal
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from typing import IO, TypeAlias
+
+from .components import InputFormat, Split
+from .engines.base import Engine
+from .errors import InputError, PairError, UsageError
+from .execution.parts import parts_of, whole
+from .execution.stages import Progress, Stages
+from .formats.output import is_plain_text
+from .plan import Plan, is_stock
+from .result import Items, Result
+from .scratch import Scratch
+from .shipping import Classes, noting_classes
+from .shuffle.pieces import splits_of, store_pairs
+from .tasks.attempt import Attempt, Context
+from .tasks.commit import Output, copy_pieces
+from .tasks.failures import blaming
+from .tasks.map_task import Input
+from .tasks.sinks import Target
+
+PathLike: TypeAlias = str | os.PathLike[str]
+Source: TypeAlias = PathLike | Items | Result
+
+
+class _Terminated(KeyboardInterrupt):
+    """SIGTERM, unwinding the job as Ctrl-C would."""
+
+
+@contextmanager
+def _cleaning_up_on_sigterm() -> Iterator[None]:
+    def unwind(*_: object) -> None:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        raise _Terminated
+
+    try:
+        is_ours = signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
+        if is_ours:
+            signal.signal(signal.SIGTERM, unwind)
+    except ValueError:  # only the main thread may handle signals
+        is_ours = False
+    try:
+        yield
+    except _Terminated:
+        sys.exit(128 + signal.SIGTERM)
+    finally:
+        if is_ours:
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
+def run_plan(
+    plan: Plan,
+    sources: Sequence[Source],
+    to: PathLike | IO[bytes] | None,
+    engine: Engine,
+    overwrite: bool,
+    keep: bool,
+    progress: Progress | None,
+) -> Result:
+    output = Output(os.fspath(to), overwrite) if isinstance(to, (str, os.PathLike)) else None
+    if output and output.suffix:
+        plan = plan._replace(output=plan.output.for_suffix(output.suffix))
+    with _cleaning_up_on_sigterm(), ExitStack() as on_failure, ExitStack() as at_end:
+        scratch = on_failure.enter_context(closing(Scratch(engine.tmp)))
+        if output:
+            at_end.enter_context(output.claimed())
+        context = Context(plan, scratch.path, engine.task_budget, engine.workers)
+        classes = at_end.enter_context(noting_classes())
+        inputs = [input for source in sources for input in _inputs(source, context, engine, classes)]
+        if output:
+            files = [(split.path, split.file) for split, _ in inputs if split.file]
+            earlier = output.check(files, [*plan.files.values(), *_own_paths(inputs)])
+            inputs = [input for input in inputs if input.split.file not in earlier]
+        stages = Stages(engine, at_end.enter_context(closing(engine.start(context, classes))), progress)
+
+        last = plan.steps[-1]
+        in_parts = output is not None and not output.suffix
+        # Tasks write the text themselves, unless pairs are needed as well or the rows must first be counted out.
+        direct = to is not None and not keep and is_plain_text(plan.output)
+        direct = direct and not (in_parts and last.ranked and last.partitions > 1)
+        pieces = stages.run_steps(inputs, Target.TEXT if direct else Target.PAIRS)
+        if to is not None:
+            parts = parts_of(last, pieces) if in_parts else [whole(pieces)]
+            paths = (
+                {part.name: [piece.path for piece in part.pieces] for part in parts} if direct else stages.write(parts)
+            )
+            stages.runner.close()
+            if output:
+                output.commit(paths, _metadata(plan, len(parts)))
+            elif not isinstance(to, (str, os.PathLike)):
+                copy_pieces(paths[""], to)
+        if keep:
+            on_failure.pop_all()
+        return Result(pieces if keep else None, scratch, classes, stages.summary)
+
+
+def _inputs(source: Source, context: Context, engine: Engine, classes: Classes) -> list[Input]:
+    if isinstance(source, Result):
+        pieces, needed = source.stored()
+        classes.update(needed)
+        return [Input(split, True) for split in splits_of(pieces, "an earlier result")]
+    if isinstance(source, Items):
+        return [Input(split, True) for split in _store(source, context, engine)]
+    if not isinstance(source, (str, os.PathLike)):
+        raise UsageError(
+            f"a source is a path, a Result or mf.Items(pairs), not a {type(source).__name__}; "
+            "wrap data that is in memory in mf.Items"
+        )
+    format: InputFormat = Attempt(context, lambda _: None).fresh(context.plan.input)
+    with blaming("the input format", format, f" on {source}"):
+        splits = list(format.splits(os.fspath(source)))
+        if not is_stock(format) and not all(isinstance(split, Split) for split in splits):
+            raise PairError("splits() must give mf.Split(path, start, end, data) objects")
+    return [Input(split, False) for split in splits]
+
+
+def _store(items: Items, context: Context, engine: Engine) -> list[Split]:
+    """Several pieces, so that a few pairs that each take long are still shared among the workers."""
+    pairs = items.pairs
+    size = min(len(pairs) // (4 * engine.workers), (engine.split_size or sys.maxsize) // 16) or 1
+    try:
+        pieces = [store_pairs(pairs[at : at + size], context.folder) for at in range(0, len(pairs), size)]
+    except PairError as error:
+        raise InputError(f"in mf.Items: {error}") from None
+    return splits_of(pieces, "mf.Items")
+
+
+def _own_paths(inputs: Sequence[Input]) -> set[str]:
+    """The paths of splits that a format of the user's made without listing files."""
+    return {split.path for split, is_stored in inputs if not split.file and not is_stored}
+
+
+def _metadata(plan: Plan, parts: int) -> bytes | None:
+    metadata = plan.output.metadata()
+    if metadata is None:
+        return None
+    import json
+
+    return json.dumps({**metadata, "parts": parts}, ensure_ascii=False, indent=1).encode() + b"\n"

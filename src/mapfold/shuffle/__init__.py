@@ -1,0 +1,1 @@
+"""What moves between tasks: sorted runs, and stored pairs."""

@@ -1,0 +1,54 @@
+"""Pieces: what a task has written of a partition's output. Stored pairs keep their types, and are read as input."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Any, NamedTuple
+
+from ..components import Cutter, InputFormat, Split
+from ..kernels import PairWriter, read_pairs
+from .blocks import BlockFile, Extent
+
+Partition = int | str
+
+
+class Piece(NamedTuple):
+    partition: Partition
+    path: str
+    size: int
+    rows: int
+
+
+def store_pairs(pairs: Iterable[tuple[Any, Any]], folder: str) -> Piece:
+    file = BlockFile(folder)
+    writer = PairWriter(file.write_block)
+    writer.drain(pairs)
+    rows = writer.close()
+    file.close()
+    return Piece(0, file.path, file.size, rows)
+
+
+def pairs_of(pieces: Iterable[Piece]) -> Iterator[tuple[Any, Any]]:
+    blocks = chain.from_iterable(Extent(piece.path, 0, piece.size).blocks() for piece in pieces)
+    return chain.from_iterable(map(read_pairs, blocks))
+
+
+class StoredPairs(InputFormat):
+    """Reads Items, a Result or the step before. A split's `data` is the path of a piece."""
+
+    def read(self, split: Split) -> Iterator[tuple[Any, Any]]:
+        return chain.from_iterable(map(read_pairs, self._extent(split).blocks(self.advance)))
+
+    def cut(self, split: Split, cutter: Cutter) -> Iterator[Split]:
+        return (split._replace(start=part.start, end=part.end) for part in self._extent(split).cut(cutter.size))
+
+    def locate(self, split: Split, key: Any, index: int) -> str:
+        import reprlib
+
+        return f"the key {reprlib.repr(key)} of {split.path}"
+
+    def _extent(self, split: Split) -> Extent:
+        return Extent(split.data, split.start, split.start + split.size)
+
+
+def splits_of(pieces: Iterable[Piece], label: str) -> list[Split]:
+    return [Split(label, 0, piece.size, piece.path) for piece in pieces if piece.rows]

@@ -1,0 +1,100 @@
+"""Sorted runs: write them, divide their keys into ranges, and merge a range.
+
+Reduce tasks each take a range of keys from every run. Their outputs are then in order, and need only be joined.
+"""
+
+import os
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from ..kernels import Merge, first_group
+from .blocks import BlockFile, Extent
+
+FAN_IN = 64
+# A mark is the start of a group's bytes. No range ends inside a group, since all its keys are on one side of any mark.
+_MARK_BYTES = 512
+
+
+class KeyLayout(NamedTuple):
+    """What comes before the key itself in a step's shuffle."""
+
+    partitioned: bool = False
+    grouped: bool = False
+
+
+class Run(NamedTuple):
+    path: str
+    marks: list[bytes]  # for some blocks, the group that they start with
+    offsets: list[int]  # where those blocks start, and then the size of the file
+
+    def between(self, start: bytes, stop: bytes | None) -> Extent:
+        """The blocks that may hold keys from `start` up to `stop`."""
+        first = max(bisect_left(self.marks, start) - 1, 0)
+        last = len(self.marks) if stop is None else bisect_left(self.marks, stop)
+        return Extent(self.path, self.offsets[first], self.offsets[last])
+
+
+def block_size(budget: int) -> int:
+    """A merge holds one block of each run."""
+    return min(max(budget // (4 * FAN_IN), 16), 1 << 17)
+
+
+def write_run(blocks: Iterable[bytes], folder: str, layout: KeyLayout, marks_wanted: int, compress: bool) -> Run:
+    file = BlockFile(folder, compress)
+    marks, offsets = [], []
+    for block in blocks:
+        marks.append(first_group(block, *layout)[:_MARK_BYTES])
+        offsets.append(file.size)
+        file.write_block(block)
+    file.close()
+    stride = max(len(marks) // marks_wanted, 1)
+    return Run(file.path, marks[::stride], [*offsets[::stride], file.size])
+
+
+def range_starts(runs: Sequence[Run], count: int) -> list[bytes]:
+    """Where each of at most `count` ranges starts, so that they hold about as many bytes each."""
+    segments = sorted(
+        (mark, end - start) for run in runs for mark, (start, end) in zip(run.marks, pairwise(run.offsets), strict=True)
+    )
+    total = sum(size for _, size in segments)
+    starts, before = [b""], 0
+    for mark, size in segments:
+        if before * count >= total * len(starts) and mark > max(starts[-1], segments[0][0]):
+            starts.append(mark)
+        before += size
+    return starts
+
+
+def merge_range(
+    extents: Sequence[Extent],
+    start: bytes,
+    stop: bytes | None,
+    layout: KeyLayout,
+    folder: str,
+    budget: int,
+    advance: Callable[[int], None],
+) -> Merge:
+    """Merge the runs' keys from `start` up to `stop`, in several passes if there are more than FAN_IN runs."""
+
+    def merged(some: Sequence[Extent]) -> Merge:
+        merge = Merge([extent.blocks(advance) for extent in some], start, *layout)
+        merge.stop = stop
+        return merge
+
+    extents = list(extents)
+    own: set[str] = set()
+    place = 0
+    while len(extents) > FAN_IN:
+        # Only neighbours are merged, which keeps values in input order, and no more of them than need be.
+        width = min(FAN_IN, len(extents) - FAN_IN + 1)
+        place = place if place + width <= len(extents) else 0
+        some = extents[place : place + width]
+        run = write_run(merged(some).as_run(block_size(budget)), folder, layout, 1, compress=True)
+        extents[place : place + width] = [Extent(run.path, 0, run.offsets[-1])]
+        for path in own.intersection(extent.path for extent in some):
+            os.unlink(path)
+        own.add(run.path)
+        place += 1
+    return merged(extents)

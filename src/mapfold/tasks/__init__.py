@@ -1,0 +1,1 @@
+"""The map, reduce and write tasks, written once for all engines, and the commit of their output."""

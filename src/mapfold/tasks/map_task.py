@@ -1,0 +1,137 @@
+"""The map task: read some splits, map each record, and hand the pairs to a sink."""
+
+from typing import Any, NamedTuple
+
+from ..components import InputFormat, Mapper, RecordStream, Split
+from ..errors import BadRecord, InputError, PairError
+from ..formats.textual import TextFormat
+from ..kernels import Sink, Tally, count_filled_lines, count_lines, map_records
+from ..plan import Function, Recipe, Step
+from ..shuffle.pieces import StoredPairs
+from .attempt import Attempt, BadRecords
+from .failures import blaming, failure, is_fatal, summarize, title
+from .sinks import Target, open_sink
+
+EXAMPLES = 5
+SKIP_ADVICE = "To leave out such records and count them, pass --skip-bad (skip_bad=True in Python)."
+
+
+class Input(NamedTuple):
+    split: Split
+    is_stored: bool  # pairs from Items, a Result or the step before, which no format of the job's reads
+
+    def format(self, job_format: InputFormat) -> InputFormat:
+        return StoredPairs() if self.is_stored else job_format.for_file(self.split)
+
+
+class MapTask(NamedTuple):
+    step: int
+    inputs: list[Input]
+    target: Target
+
+    @property
+    def size(self) -> int:
+        return sum(input.split.size for input in self.inputs)
+
+    def __str__(self) -> str:
+        more = len({input.split.path for input in self.inputs}) - 1
+        return f"the map task for {self.inputs[0].split.path}" + (f" and {more} more" if more else "")
+
+    def run(self, attempt: Attempt) -> None:
+        step = attempt.plan.steps[self.step]
+        budget = attempt.context.budget
+        tally_budget = budget // 3 if step.counting_mapper else 0
+        with open_sink(attempt, step, self.target, budget - tally_budget) as sink:
+            counting = _Counting(attempt, sink, tally_budget)
+            for place, input in enumerate(self.inputs):
+                _SplitMapper(attempt, step, input, place, sink).run(counting)
+            counting.use(None)
+
+
+class _Counting:
+    """The fast path. Splits share a tally for as long as their recipe is the same."""
+
+    def __init__(self, attempt: Attempt, sink: Sink, budget: int) -> None:
+        self.attempt, self.sink, self.budget = attempt, sink, budget
+        self.recipe: Recipe | None = None
+        self.tally: Tally | None = None
+
+    def use(self, recipe: Recipe | None) -> Tally | None:
+        if recipe != self.recipe:
+            if self.tally:
+                self.flush(self.tally)
+                self.attempt.outcome.pairs += self.tally.saved
+            self.recipe, self.tally = recipe, recipe and recipe[0](self.sink, self.budget, *recipe[1])
+        return self.tally
+
+    def flush(self, tally: Tally) -> None:
+        try:
+            tally.flush()
+        except PairError as error:
+            raise InputError(str(error)) from None
+
+
+class _SplitMapper:
+    def __init__(self, attempt: Attempt, step: Step, input: Input, place: int, sink: Sink) -> None:
+        self.attempt, self.step, self.split, self.place, self.sink = attempt, step, input.split, place, sink
+        self.format = attempt.fresh(input.format(attempt.plan.input))
+        self.format.advance = attempt.advance  # type: ignore[method-assign, assignment]
+        self.mapper = attempt.fresh(step.mapper)
+        self.function: Function | None = self.mapper.map if isinstance(self.mapper, Mapper) else self.mapper
+        self.skip_bad = attempt.plan.skip_bad
+        self.bad = attempt.outcome.bad.setdefault(self.split.path, BadRecords()) if self.skip_bad else BadRecords()
+
+    def run(self, counting: _Counting) -> None:
+        counter = self.step.counting_mapper
+        tally = counting.use(counter.recipe(self.format) if counter else None)
+        self._hook("setup")
+        with blaming("the input format", self.format, f" on {self.split.path}"):
+            if counter and tally and isinstance(self.format, TextFormat):
+                tally.label = self.split.path if counter.counts_by_path else None
+                self._scan(self.format, tally)
+                if counter.counts_by_path:
+                    counting.flush(tally)
+            else:
+                self._map(self.format.read(self.split))
+        self._hook("cleanup")
+
+    def _hook(self, name: str) -> None:
+        if isinstance(self.mapper, Mapper):
+            self.mapper.split = self.split
+            with blaming("the mapper", self.mapper, f" in {name}, on {self.split.path}"):
+                self.sink.drain(getattr(self.mapper, name)())
+
+    def _map(self, records: RecordStream) -> None:
+        bad_before = self.bad.count
+        count, blank = map_records(records, self.function, self.sink, self.skip_bad, self._on_bad)
+        self.attempt.outcome.records += count
+        self.bad.good += count - blank - (self.bad.count - bad_before)
+
+    def _scan(self, format: TextFormat, tally: Tally) -> None:
+        """Whatever the tally cannot take goes the ordinary way, so errors and answers are the same on both paths."""
+        for block in format.blocks(self.split):
+            text = block.as_utf8()
+            if text is None:
+                self._map(format.records(block))
+                continue
+            lines, filled = count_lines(text), count_filled_lines(text) if self.skip_bad else 0
+            left = tally.scan(text)
+            self.attempt.outcome.records += lines - len(left)
+            self.bad.good += filled - len(left)
+            if left:
+                records = list(format.records(block))
+                self._map(records[index] for index in left)
+
+    def _on_bad(self, error: BaseException, key: Any, index: int) -> None:
+        if is_fatal(error):
+            raise error
+        if self.skip_bad and isinstance(error, Exception):
+            self.bad.count += 1
+            if len(self.bad.examples) < EXAMPLES:
+                self.bad.examples.append((self.place, key, index, summarize(error)))
+            return
+        where = self.format.locate(self.split, key, index)
+        if isinstance(error, BadRecord):
+            raise InputError(f"{where}: {error}.\n{SKIP_ADVICE}") from None
+        advice = "" if self.skip_bad else f"\n{SKIP_ADVICE}"
+        raise failure(f"{title('the mapper', self.step.mapper)} failed on {where}", error, advice) from error

@@ -1,0 +1,56 @@
+"""Apply a reducer, a combiner or a fold to merged groups. Map tasks and reduce tasks both do."""
+
+import reprlib
+from collections.abc import Iterator
+from functools import reduce
+from typing import Any
+
+from ..components import Fold, Reducer
+from ..folds import Count, Sum
+from ..kernels import Merge, Sink
+from ..plan import Function, Step
+from .attempt import Attempt
+from .failures import blaming
+
+
+def reduce_groups(attempt: Attempt, step: Step, merge: Merge, sink: Sink) -> None:
+    reducer: Any = attempt.fresh(step.reducer)
+    if isinstance(reducer, Fold) and type(reducer) not in (Sum, Count):
+        fold = reducer
+
+        def reducer(key: Any, states: Iterator[Any]) -> list[tuple[Any, Any]]:
+            return [(key, fold.finish(reduce(fold.merge, states)))]
+
+    _apply("the reducer", step.reducer, reducer, merge, sink, whole_keys=False)
+
+
+def combine_groups(attempt: Attempt, step: Step, merge: Merge, sink: Sink) -> None:
+    """A combiner sees whole keys, even under `group_by`."""
+    combiner: Any = attempt.fresh(step.combining)
+    if isinstance(combiner, Fold) and (not step.sums or step.group_by):
+        fold = combiner
+        # The table has already counted or summed what it could. A reducer's states are finished only at the end.
+        add = fold.merge if step.sums else fold.add
+        finish = fold.finish if step.combining is not step.reducer else lambda state: state
+
+        def combiner(key: Any, values: Iterator[Any]) -> list[tuple[Any, Any]]:
+            return [(key, finish(reduce(add, values, fold.start())))]
+
+    _apply("the combiner", step.combining, combiner, merge, sink, whole_keys=step.group_by is not None)
+
+
+def _apply(
+    role: str, part: object, reducer: Reducer | Sum | Function, merge: Merge, sink: Sink, whole_keys: bool
+) -> None:
+    if isinstance(reducer, Reducer):
+        with blaming(role, part, " in setup"):
+            sink.drain(reducer.setup())
+    with blaming(role, part, lambda: f" on the key {reprlib.repr(merge.key[1] if whole_keys else merge.key)}"):
+        if isinstance(reducer, Sum):
+            merge.add_up(sink)
+        else:
+            function = reducer.reduce if isinstance(reducer, Reducer) else reducer
+            merge.reduce((lambda key, values: function(key[1], values)) if whole_keys else function, sink)
+    if isinstance(reducer, Reducer):
+        with blaming(role, part, " in cleanup"):
+            sink.drain(reducer.cleanup())

@@ -1,0 +1,37 @@
+"""The write task: hand stored pairs to the job's output format."""
+
+import os
+from itertools import islice
+from typing import NamedTuple
+
+from ..scratch import unique_path, writing_temporary
+from ..shuffle.pieces import Piece, pairs_of
+from .attempt import Attempt
+from .failures import blaming
+
+
+class WriteTask(NamedTuple):
+    pieces: list[Piece]
+    skip: int
+    rows: int
+
+    @property
+    def size(self) -> int:
+        return sum(piece.size for piece in self.pieces)
+
+    def __str__(self) -> str:
+        return "a task that writes the output"
+
+    def run(self, attempt: Attempt) -> None:
+        output = attempt.fresh(attempt.plan.output)
+        path = unique_path(attempt.context.folder)
+        pairs = islice(pairs_of(self.pieces), self.skip, self.skip + self.rows)
+        with writing_temporary(path), open(path, "xb") as file:
+            try:
+                output.write(pairs, file)
+            except BaseException as error:
+                if isinstance(error, OSError) and error.filename is None and error.errno:
+                    raise  # from writing the file, not from the format's own code
+                with blaming("the output format", output):
+                    raise
+        attempt.outcome.pieces.append(Piece(0, path, os.path.getsize(path), self.rows))
