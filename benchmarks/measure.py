@@ -10,7 +10,7 @@ from benchmarks.errors import BenchmarkError
 from benchmarks.inputs.cache import files_in, remove
 from benchmarks.programs import OUTPUT, Program
 from benchmarks.results import Measurement, Outcome
-from benchmarks.rows import Row
+from benchmarks.row import Row
 
 # A slow program stops repeating once it has had this long for each repeat asked for; noise matters less to it.
 SECONDS_PER_REPEAT = 7

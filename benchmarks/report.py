@@ -12,7 +12,7 @@ import psutil
 
 from benchmarks import hadoop
 from benchmarks.results import Measurement, Outcome
-from benchmarks.rows import Row
+from benchmarks.row import Row
 from benchmarks.targets import UNITS
 
 COLUMNS = ("row", "job", "mapfold, s", "against, s", "speed-up", "peak MB", "fastest's MB", "target", "output")

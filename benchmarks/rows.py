@@ -1,8 +1,6 @@
 """The rows of the table: what is run, against what, and to what target."""
 
-from dataclasses import dataclass
-
-from benchmarks import answers, hadoop
+from benchmarks import answers, hadoop, mrjob_rows, spark_rows, streaming_rows
 from benchmarks.inputs import (
     ARCHIVE,
     CHINESE,
@@ -25,18 +23,8 @@ from benchmarks.programs import (
     query_engines,
     word_count,
 )
+from benchmarks.row import Row
 from benchmarks.targets import Target, faster, memory_under, same_memory, slower_at_most, time_under
-
-
-@dataclass(frozen=True)
-class Row:
-    name: str
-    title: str
-    subject: Program
-    rivals: tuple[Program, ...]  # the ratio is to the fastest of these
-    targets: tuple[Target, ...]
-    references: tuple[Program, ...] = ()  # shown and checked, but not raced
-
 
 SPACE_WORDS = ("words", "--tokens", "space")
 LOOKUP_WORD = "morning"
@@ -116,6 +104,9 @@ ROWS = (
         (mapfold(*SPACE_WORDS, ENGLISH, label="once", answer=answers.counts_times_ten),),
         (slower_at_most(11), same_memory()),
     ),
+    *spark_rows.ROWS,
+    *streaming_rows.ROWS,
+    *mrjob_rows.ROWS,
 )
 
 

@@ -1,0 +1,3 @@
+"""The rows for mrjob."""
+
+ROWS = ()

@@ -1,0 +1,3 @@
+"""The rows for Hadoop Streaming."""
+
+ROWS = ()

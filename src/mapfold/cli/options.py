@@ -1,0 +1,105 @@
+"""The options that several commands share, each defined once, and what they stand for."""
+
+import os
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from typing import Any
+
+from ..engines.base import Engine
+from ..engines.inline import Inline
+from ..engines.local import Local
+from ..jobs.word_counts import Words
+from ..text.tokenizer import KINDS
+
+
+def text(argument: str) -> str:
+    """In an ASCII locale, Python leaves an argument's other bytes undecoded."""
+    try:
+        return argument.encode("utf-8", "surrogateescape").decode()
+    except UnicodeError:
+        raise ArgumentTypeError(f"{os.fsencode(argument)!r} is not UTF-8") from None
+
+
+def positive(argument: str) -> int:
+    if not argument.isdecimal() or int(argument) < 1:
+        raise ArgumentTypeError(f"expected a whole number from 1 up, not {argument!r}")
+    return int(argument)
+
+
+def _how_many(argument: str) -> int | None:
+    if argument.lower() != "all" and not argument.isdecimal():
+        raise ArgumentTypeError(f"expected a whole number or 'all', not {argument!r}")
+    return int(argument) if argument.isdecimal() else None
+
+
+def _setting(argument: str) -> tuple[str, str]:
+    key, equals, value = text(argument).partition("=")
+    if not key or not equals:
+        raise ArgumentTypeError("expected KEY=VALUE")
+    return key, value
+
+
+def add_inputs(parser: ArgumentParser) -> None:
+    parser.add_argument("inputs", nargs="+", metavar="INPUT", help="a file, folder or glob, or - for standard input")
+
+
+def add_job_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("every job").add_argument
+    add("-o", "--output", metavar="OUT", help="a folder, or one .txt .tsv .csv .jsonl .parquet or .html file")
+    add("--overwrite", action="store_true", help="replace OUT, once the new output is complete")
+    add("--encoding", metavar="E", help="of input with no BOM, such as gbk, big5 or cp1252 (default: utf-8)")
+    add("--skip-bad", action="store_true", help="leave out bad records and count them, instead of stopping")
+    add("--partitions", type=positive, metavar="N", help="the number of part files in OUT")
+    add("--workers", type=positive, metavar="N", help="worker processes (default: one for each core)")
+    add("--memory", metavar="SIZE", help="budget for all workers together, such as 512M (default: a quarter of all)")
+    add("--tmp", metavar="DIR", help="where to keep temporary files (default: $TMPDIR or /tmp)")
+    add("--split-size", metavar="SIZE", help="input for each map task, such as 64M (default: to suit the input)")
+    add("--engine", choices=("local", "inline"), default="local", help="inline runs in this process, for debugging")
+    add(
+        "-D",
+        dest="config",
+        type=_setting,
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="set self.config[KEY]",
+    )
+    add("-q", "--quiet", action="store_true", help="show no progress or summary")
+    add("-v", "--verbose", action="store_true", help="explain the job's steps, and time its stages")
+
+
+def engine_of(options: Namespace) -> Engine:
+    if options.engine == "inline":
+        return Inline(options.memory, options.tmp, options.split_size)
+    return Local(options.workers, options.memory, options.tmp, options.split_size)
+
+
+def add_tokens(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("tokens").add_argument
+    add("--tokens", choices=KINDS, default="words", help="words (the default), what lies between spaces, or characters")
+    add("--pattern", type=text, metavar="REGEX", help="a token is a match, or its group 1")
+    add("--keep-case", action="store_true", help="do not turn tokens to lower case")
+    add("--stopwords", metavar="FILE", default=(), help="words to leave out, one a line")
+    add("--dictionary", metavar="FILE", default=(), help="words to keep whole when cutting Chinese, one a line")
+
+
+def words_of(options: Namespace, ngram: int = 1, once: bool = False) -> Words:
+    return Words(
+        options.tokens,
+        pattern=options.pattern,
+        keep_case=options.keep_case,
+        stopwords=options.stopwords,
+        dictionary=options.dictionary,
+        ngram=ngram,
+        once=once,
+    )
+
+
+def add_ranking(parser: ArgumentParser, rows: int | None) -> None:
+    add = parser.add_argument_group("ranking").add_argument
+    add("-n", type=_how_many, default=rows, metavar="N|all", help=f"keep the first N rows (default: {rows or 'all'})")
+    add("--min-count", type=positive, default=1, metavar="N", help="leave out items that occur fewer times")
+    add("--sort", choices=("count", "item"), default="count", help="highest count first (the default), or by item")
+
+
+def ranking_of(options: Namespace) -> dict[str, Any]:
+    return {"n": options.n, "min_count": options.min_count, "sort": options.sort}

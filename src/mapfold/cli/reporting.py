@@ -1,0 +1,139 @@
+"""Run a job for a person: progress while it runs, then its rows and a summary."""
+
+import codecs
+import io
+import os
+import sys
+import time
+from argparse import Namespace
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
+from typing import IO, Any, cast
+
+from ..display.text import harmless, plural
+from ..execution.summary import Summary
+from ..formats.output import StockOutput
+from ..job import Job
+from ..result import Result
+from .options import engine_of
+
+_SUMMARY_LINES = 2
+
+
+class _Progress:
+    def __init__(self, options: Namespace) -> None:
+        self.started = time.monotonic()
+        self.stages: dict[str, float] = {}  # when each last reported
+        self.line = None
+        if sys.stderr.isatty() and not options.quiet:
+            from ..display.progress import ProgressLine
+
+            self.line = ProgressLine(sys.stderr)
+
+    def __call__(self, stage: str, done: int, total: int | None) -> None:
+        self.stages[stage] = time.monotonic()
+        if self.line:
+            self.line(stage, done, total)
+
+    def close(self) -> None:
+        if self.line:
+            self.line.close()
+
+
+class _Terminal(io.RawIOBase):
+    """Shows a job's text with its control codes made harmless, after clearing the line of progress."""
+
+    def __init__(self, file: IO[bytes], progress: _Progress) -> None:
+        self.file, self.progress = file, progress
+        self.decoder = codecs.getincrementaldecoder("utf-8")("backslashreplace")
+
+    def write(self, data: Any) -> int:
+        self.progress.close()
+        rows = self.decoder.decode(data).split("\n")
+        self.file.write("\n".join("\t".join(map(harmless, row.split("\t"))) for row in rows).encode())
+        return len(data)
+
+
+def run_and_report(
+    job: Job,
+    options: Namespace,
+    stdout: IO[bytes],
+    found: Callable[[Summary], list[str]],
+    total: Callable[[Result], int] | None = None,
+) -> None:
+    """`found` words what the job found. With `total`, a terminal gets a table, in which shares are of that."""
+    job = job.replace(partitions=options.partitions)
+    # The flag beats Hadoop's name for it.
+    config = dict(options.config) | ({"mapreduce.job.reduces": str(options.partitions)} if options.partitions else {})
+    engine = engine_of(options)
+    if options.verbose:
+        print(
+            job.explain(), f"{plural(engine.workers, 'worker')}, {engine.memory >> 20:,} MiB", sep="\n", file=sys.stderr
+        )
+    to_terminal = options.output is None and stdout.isatty()
+    as_table = to_terminal and total is not None
+    with closing(_Progress(options)) as progress:
+        screen = cast(IO[bytes], _Terminal(stdout, progress)) if to_terminal else stdout
+        result = job.run(
+            options.inputs,
+            None if as_table else screen if options.output is None else options.output,
+            engine=engine,
+            config=config,
+            overwrite=options.overwrite,
+            skip_bad=options.skip_bad,
+            keep=as_table,
+            progress=progress,
+        )
+    with result:
+        if as_table and total:
+            columns = cast(StockOutput, job.output).columns or ()
+            show_table(stdout, columns, (_cells(pair) for pair in result), len(result), total(result))
+        stdout.flush()
+    for line in _summary(result.summary, found, progress, options):
+        print(harmless(line), file=sys.stderr)
+
+
+def _cells(pair: tuple[Any, Any]) -> list[Any]:
+    return [cell for side in pair for cell in (side if isinstance(side, tuple) else (side,))]
+
+
+def show_table(
+    stdout: IO[bytes], columns: Sequence[str], rows: Iterable[Sequence[Any]], count: int, total: int | None
+) -> None:
+    from ..display.table import render
+
+    size = os.get_terminal_size(stdout.fileno())
+    table = render(
+        [name.lstrip("*") for name in columns],
+        rows,
+        row_count=count,
+        total=total,
+        columns=size.columns or 80,
+        lines=(size.lines or 24) - _SUMMARY_LINES,
+        colour=not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb",
+    )
+    stdout.write(table.encode())
+
+
+def _summary(
+    summary: Summary, found: Callable[[Summary], list[str]], progress: _Progress, options: Namespace
+) -> list[str]:
+    lines = []
+    if summary.skipped:  # even when quiet: the result leaves something out
+        lines += [f"skipped {example}" for example in summary.skipped_examples]
+        lines.append(f"skipped {plural(summary.skipped, 'bad record')} in all")
+    if options.quiet:
+        return lines
+    if options.verbose:
+        starts = [progress.started, *progress.stages.values()]
+        lines += [
+            f"{stage}: {end - start:.3f} s"
+            for (stage, end), start in zip(progress.stages.items(), starts, strict=False)
+        ]
+    lines += [f"counter {name}: {count:,}" for name, count in sorted(summary.counters.items(), key=str)]
+    facts = [f"{plural(summary.records, 'record')} read", *found(summary)]
+    if summary.retries:
+        facts.append(f"{plural(summary.retries, 'task')} retried")
+    if options.output is not None:
+        facts.append(f"{plural(summary.rows, 'row')} written to {options.output}")
+    return [*lines, f"{', '.join(facts)} in {time.monotonic() - progress.started:.2f} s"]

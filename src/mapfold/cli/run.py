@@ -1,0 +1,66 @@
+"""mapfold run"""
+
+import copy
+import os
+import sys
+from argparse import ArgumentParser, Namespace
+from types import ModuleType
+from typing import IO
+
+from ..display.text import plural
+from ..errors import InputError, UsageError
+from ..files import reading
+from ..formats.encoding import canonical
+from ..job import Job
+from ..shipping import SCRIPT_MODULE
+from ..tasks.failures import failure
+from .options import add_inputs, add_job_options
+from .reporting import run_and_report
+
+EXAMPLES = """
+  mapfold run word_count.py books/
+  mapfold run jobs.py:by_hour 'logs/*.gz' -o out/ --partitions 4 -D minimum=3
+  mapfold run job.py sample.txt --engine inline"""
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "job", metavar="JOB.py[:name]", help="a Python file, and the name of its Job unless that is job"
+    )
+    add_inputs(parser)
+    add_job_options(parser)
+
+
+def execute(options: Namespace, stdout: IO[bytes]) -> None:
+    run_job(load_job(options.job), options, stdout)
+
+
+def run_job(job: Job, options: Namespace, stdout: IO[bytes]) -> None:
+    if options.encoding:
+        if not hasattr(job.input, "encoding"):
+            raise UsageError(f"--encoding does not apply: the job's {type(job.input).__name__} has no encoding")
+        input = copy.copy(job.input)
+        vars(input)["encoding"] = canonical(options.encoding)
+        job = job.replace(input=input)
+    run_and_report(job, options, stdout, lambda summary: [f"{plural(summary.pairs, 'pair')} mapped"])
+
+
+def load_job(argument: str) -> Job:
+    path, _, name = (
+        (argument, "", "job") if os.path.exists(argument) or ":" not in argument else argument.rpartition(":")
+    )
+    with reading(path), open(path, "rb") as file:
+        source = file.read()
+    module = sys.modules[SCRIPT_MODULE] = ModuleType(SCRIPT_MODULE)
+    module.__file__ = os.path.abspath(path)
+    sys.path.insert(0, os.path.dirname(os.path.realpath(path)))  # as `python JOB.py` would, for the modules beside it
+    try:
+        exec(compile(source, module.__file__, "exec", dont_inherit=True), vars(module))
+    except (Exception, SystemExit) as error:
+        raise failure(f"{path} failed as it was loaded", error) from None
+    job = getattr(module, name, None)
+    if isinstance(job, Job):
+        return job
+    others = [f"{path}:{other}" for other, value in vars(module).items() if isinstance(value, Job)]
+    remedy = f"name one of {', '.join(others)}" if others else f"define one, as in `{name} = mf.Job(mapper, reducer)`"
+    raise InputError(f"{path} has no Job called {name}; {remedy}")

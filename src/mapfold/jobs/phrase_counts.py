@@ -1,0 +1,3 @@
+"""Counts of given phrases."""
+
+phrases = None

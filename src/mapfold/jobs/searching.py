@@ -1,0 +1,85 @@
+"""Look words up in a stored index, by binary search."""
+
+import os
+from collections.abc import Iterable
+from typing import IO, Any, NamedTuple
+
+from ..errors import InputError
+from ..files import METADATA, SUCCESS, reading
+from ..kernels import hash_partition
+from ..text.tokenizer import Tokenizer
+from .indexing import KIND, VERSION, as_stored
+
+
+class Entry(NamedTuple):
+    word: str
+    total: int
+    files: dict[str, int]
+
+
+def lookup(index: str | os.PathLike[str], words: Iterable[str]) -> list[Entry]:
+    """The entry of each word in an index folder. Words are normalised as the index's own were."""
+    folder = os.fspath(index)
+    tokenizer, parts = _open(folder)
+    tokens = [
+        as_stored(token) for word in ([words] if isinstance(words, str) else words) for token in tokenizer.query(word)
+    ]
+    return [_find(os.path.join(folder, f"part-r-{hash_partition(token, parts):05}"), token) for token in tokens]
+
+
+def _open(folder: str) -> tuple[Tokenizer, int]:
+    import json
+
+    remedy = "make one with: mapfold index INPUT -o FOLDER"
+    if not os.path.lexists(folder):
+        raise InputError(f"the index {folder} does not exist; {remedy}")
+    path = os.path.join(folder, METADATA)
+    if not os.path.isfile(path) or not os.path.exists(os.path.join(folder, SUCCESS)):
+        raise InputError(f"{folder} is not an index, which is a folder with {METADATA} and {SUCCESS}; {remedy}")
+    with reading(path), open(path, "rb") as file:
+        text = file.read()
+    try:
+        metadata: dict[str, Any] = json.loads(text)
+        if metadata["kind"] != KIND:
+            raise InputError(f"{folder} is not an index; {remedy}")
+        if metadata["version"] > VERSION:
+            raise InputError(f"{folder} is an index of version {metadata['version']}; upgrade mapfold to read it")
+        return Tokenizer(**metadata["tokenizer"]), range(1, metadata["parts"] + 1)[-1]
+    except (ValueError, LookupError, TypeError) as error:
+        raise InputError(f"{path} is damaged ({error}); build the index again") from None
+
+
+def _find(path: str, word: str) -> Entry:
+    with reading(path), open(path, "rb") as file:
+        size = file.seek(0, os.SEEK_END)
+        file.seek(max(size - 1, 0))
+        is_whole = file.read() in (b"", b"\n")
+        row = _search(file, size, word.encode("utf-8", "surrogatepass"))
+    try:
+        if not is_whole:
+            raise ValueError("it is cut short")
+        if not row:
+            return Entry(word, 0, {})
+        _, total, *postings = row.decode().removesuffix("\n").split("\t")
+        return Entry(word, int(total), {name: int(count) for name, count in (each.rsplit(":", 1) for each in postings)})
+    except ValueError as error:
+        raise InputError(f"{path} is damaged ({error}); build the index again") from None
+
+
+def _search(file: IO[bytes], size: int, word: bytes) -> bytes:
+    """The word's row, or nothing. If there is one, it starts from `low`, which starts a row, to before `high`."""
+    low, high = 0, size
+    while low < high:
+        middle = (low + high) // 2
+        start = file.seek(max(middle - 1, low))
+        if middle > low:
+            start += len(file.readline(high - start))
+        if start >= high:
+            high = middle
+            continue
+        row = file.readline()
+        found = row.partition(b"\t")[0]
+        if found == word:
+            return row
+        low, high = (start + len(row), high) if found < word else (low, middle)
+    return b""

@@ -1,0 +1,3 @@
+"""The most frequent values of a log or table."""
+
+top = None

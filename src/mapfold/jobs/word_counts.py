@@ -1,0 +1,79 @@
+"""Word frequency."""
+
+from collections.abc import Iterable
+from itertools import chain, repeat
+from typing import Any
+
+from ..components import InputFormat, Pairs
+from ..errors import UsageError
+from ..formats.lines import Lines
+from ..formats.records import Record, Records, texts_of
+from ..job import Job
+from ..kernels import WordTally
+from ..plan import Recipe, StockMapper
+from ..text.lists import WordList, as_side_files
+from ..text.tokenizer import Tokenizer
+from .ranking import Order, ranking
+
+
+class Words(StockMapper):
+    """A mapper that gives (token, 1), or (n-gram, 1). With `once`, each at most once for a record.
+
+    The other arguments are those of Tokenizer.
+    """
+
+    def __init__(
+        self,
+        tokens: str = "words",
+        *,
+        pattern: str | None = None,
+        keep_case: bool = False,
+        stopwords: WordList = (),
+        dictionary: WordList = (),
+        ngram: int = 1,
+        once: bool = False,
+    ) -> None:
+        if not isinstance(ngram, int) or ngram < 1:
+            raise UsageError(f"an n-gram has 1 or more tokens, not {ngram!r}")
+        self.tokenizer = Tokenizer(
+            tokens, pattern=pattern, keep_case=keep_case, stopwords=stopwords, dictionary=dictionary
+        )
+        self.ngram, self.once = ngram, once
+        self.list_files = as_side_files(stopwords, dictionary)
+
+    def map(self, key: Any, record: Record) -> Pairs[str, Any]:
+        items = (
+            self._items(record) if isinstance(record, str) else chain.from_iterable(map(self._items, texts_of(record)))
+        )
+        return zip(dict.fromkeys(items) if self.once else items, repeat(1))
+
+    def _items(self, text: str) -> Iterable[str]:
+        return self.tokenizer(text) if self.ngram == 1 else self.tokenizer.ngrams(text, self.ngram)
+
+    def recipe(self, format: InputFormat) -> Recipe | None:
+        tokenizer = self.tokenizer
+        # These rules may look past an ASCII separator, which a tally cannot.
+        if (
+            type(format) is not Lines
+            or self.ngram > 1
+            or self.once
+            or tokenizer.kind == "pattern"
+            or tokenizer.mixed_words
+        ):
+            return None
+        special = None if tokenizer.kind == "chars" else tokenizer.stopwords
+        refine = str.split if tokenizer.kind == "space" and not special else tokenizer
+        return WordTally, (refine, tokenizer.kind != "space", not tokenizer.keep_case, special)
+
+
+def words(
+    mapper: Words | None = None,
+    *,
+    input: InputFormat | None = None,
+    n: int | None = None,
+    min_count: int = 1,
+    sort: Order = "count",
+) -> Job:
+    """A job that gives (word, count), most frequent first."""
+    mapper = mapper or Words()
+    return ranking("words", mapper, input or Records(), ["word"], n, min_count, sort, mapper.list_files)

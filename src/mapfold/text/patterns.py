@@ -1,0 +1,21 @@
+"""Regular expressions, on the `regex` library: unlike `re`, it knows scripts and marks."""
+
+import functools
+from typing import TYPE_CHECKING
+
+from ..errors import UsageError
+
+if TYPE_CHECKING:
+    from regex import Pattern
+
+
+@functools.cache
+def compiled(pattern: str) -> "Pattern[str]":
+    import regex
+
+    try:
+        return regex.compile(pattern)
+    except (regex.error, RecursionError, OverflowError) as error:
+        raise UsageError(
+            f"{pattern} is not a valid regular expression: {error}. To match a sign itself, put a backslash before it"
+        ) from None

@@ -1,0 +1,64 @@
+import os
+import subprocess
+import sys
+import textwrap
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=int(os.environ.get("EXAMPLES", "60")),
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+class Shell:
+    """A scratch folder, which is also the working directory, in which to write files and run mapfold."""
+
+    mapfold = (sys.executable, "-m", "mapfold")
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def write(self, name, content):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return name
+
+    def script(self, name, source):
+        return self.write(name, textwrap.dedent(source).lstrip("\n"))
+
+    def read(self, name):
+        return (self.folder / name).read_bytes().decode()
+
+    def run(self, *arguments, program=mapfold, stdin=b"", env=None, **options):
+        command = [*program, *map(str, arguments)]
+        env = {**os.environ, **(env or {})}
+        return subprocess.run(command, input=stdin, capture_output=True, timeout=120, env=env, **options)
+
+    def lines(self, *arguments, **options):
+        """The lines on stdout of a command that must succeed."""
+        done = self.run(*arguments, **options)
+        assert done.returncode == 0, done.stderr.decode()
+        return done.stdout.decode().split("\n")[:-1]
+
+    def fails(self, *arguments, status=1, **options):
+        """The message of a command that must fail, having printed no results."""
+        done = self.run(*arguments, **options)
+        assert (done.returncode, done.stdout) == (status, b""), done
+        return done.stderr.decode()
+
+    def python(self, source, **options):
+        return self.lines(self.script("script.py", source), program=[sys.executable], **options)
+
+
+@pytest.fixture
+def sh(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return Shell(tmp_path)
