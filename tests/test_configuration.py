@@ -1,0 +1,103 @@
+import getpass
+
+import pytest
+
+import mapfold as mf
+from mapfold.configuration import load
+
+XINCLUDE = 'xmlns:xi="http://www.w3.org/2001/XInclude"'
+
+
+def xml(settings, final=()):
+    rows = (
+        f"<property><name>{key}</name><value>{value}</value><final>{str(key in final).lower()}</final></property>"
+        for key, value in settings.items()
+    )
+    return f"<configuration>{''.join(rows)}</configuration>"
+
+
+@pytest.fixture(autouse=True)
+def site(sh, monkeypatch):
+    monkeypatch.setenv("HADOOP_CONF_DIR", str(sh.folder / "site"))
+
+
+def test_later_sources_win_except_over_final_keys(sh):
+    sh.write("site/core-site.xml", xml(dict.fromkeys("abcdef", "core"), final="ef"))
+    sh.write("site/mapred-site.xml", xml(dict.fromkeys("bcdef", "mapred")))
+    sh.write("job.xml", xml({"a": "", **dict.fromkeys("cdef", "job")}))
+    config = load({"d": "flag", "f": "flag"}, ["job.xml"])
+    assert config == {"a": "core", "b": "mapred", "c": "job", "d": "flag", "e": "core", "f": "flag"}
+    assert config.given == set("cdef")
+
+
+def test_the_site_folder_defaults_to_hadoop_home(sh, monkeypatch):
+    monkeypatch.delenv("HADOOP_CONF_DIR")
+    monkeypatch.setenv("HADOOP_HOME", str(sh.folder))
+    sh.write("etc/hadoop/hdfs-site.xml", xml({"a": "1"}))
+    assert load() == {"a": "1"}
+
+
+def test_old_and_new_names_are_one_key(sh):
+    sh.write("site/mapred-site.xml", xml({"mapred.reduce.tasks": 2}, final=["mapred.reduce.tasks"]))
+    config = load(files=[sh.write("job.xml", xml({"mapreduce.job.reduces": 3}))])
+    assert config == {"mapreduce.job.reduces": "2", "mapred.reduce.tasks": "2"}
+    assert config.updated({"mapred.reduce.tasks": 4}) == {"mapreduce.job.reduces": 4, "mapred.reduce.tasks": 4}
+
+
+def test_attributes_includes_and_blanks(sh):
+    sh.write("conf/more.xml", xml({"b": "included"}))
+    sh.write(
+        "conf/job.xml",
+        f"""\ufeff<?xml version="1.0"?><configuration {XINCLUDE}>\r
+        <property name="a" value="悟空"/>
+        <xi:include href="more.xml"/>
+        <xi:include href="absent.xml"><xi:fallback><property name="c" value="fallback"/></xi:fallback></xi:include>
+        <property><name> d </name><value> kept </value><description>not a value</description></property>
+        </configuration>""",
+    )
+    assert load(files=["conf/job.xml"]) == {"a": "悟空", "b": "included", "c": "fallback", "d": " kept "}
+
+
+@pytest.mark.parametrize(
+    ("value", "expanded"),
+    [
+        ("${base}/${number}", "/data/7"),
+        ("${${pointer}}", "/data"),
+        ("${env.SET} ${env.EMPTY:-d} [${env.EMPTY-d}] ${env.UNSET-d} ${env.UNSET:-d}", "set d [] d d"),
+        ("${base} ${unknown} ${base}", "/data ${unknown} ${base}"),
+        ("${env.UNSET}", "${env.UNSET}"),
+        ("${base}${key}", "${base}${key}"),
+        ("/user/${user.name}", f"/user/{getpass.getuser()}"),
+        (["${base}"], ["${base}"]),
+    ],
+)
+def test_expansion(monkeypatch, value, expanded):
+    monkeypatch.setenv("SET", "set")
+    monkeypatch.setenv("EMPTY", "")
+    assert load({"key": value, "base": "/data", "number": 7, "pointer": "base"})["key"] == expanded
+
+
+def test_variables_that_loop_are_refused_without_showing_values():
+    with pytest.raises(mf.Error, match="the value of a needs 20 substitutions") as raised:
+        load({"a": "hunter2${b}", "b": "${a}"})
+    assert "hunter2" not in str(raised.value) + repr(load({"password": "hunter2"}))
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (None, "No such file"),
+        ("", "cannot be read as XML"),
+        ("<configuration><property><value>hunter2&</value>", "line 1"),
+        ("<html/>", "not a Hadoop configuration"),
+        ('<?xml version="1.0" encoding="nonesuch"?><configuration/>', "nonesuch"),
+        (f'<configuration {XINCLUDE}><xi:include href="job.xml"/></configuration>', "includes itself"),
+    ],
+)
+def test_a_bad_file_is_named(sh, content, message):
+    if content is not None:
+        sh.write("job.xml", content)
+    with pytest.raises(mf.Error, match=message) as raised:
+        load(files=["job.xml"])
+    assert "job.xml" in str(raised.value)
+    assert "hunter2" not in str(raised.value)
