@@ -1,3 +1,206 @@
 """Counts of given phrases."""
 
-phrases = None
+from collections.abc import Iterable, Iterator
+from itertools import chain, repeat
+from typing import Any
+
+from ..components import InputFormat, Pairs, Reducer, Split
+from ..errors import UsageError
+from ..formats.lines import Lines
+from ..formats.output import Text
+from ..formats.records import Record, Records, texts_of
+from ..formats.running_text import RunningText
+from ..job import Job
+from ..kernels import Sink, Tally
+from ..plan import Recipe, StockMapper
+from ..text.lists import WordList, as_side_files, entries
+from ..text.phrases import Literals, Patterns, PhraseSet
+
+_BATCH = 1 << 16  # characters of records to search at once
+_FILE_MARK = -1  # a key that sorts before every phrase's place
+
+
+class Phrases(StockMapper):
+    """A mapper that gives (phrase, 1) for each occurrence in a record. Each phrase is counted on its own.
+
+    Each source is a list of phrases, or the path of a file with one a line.
+    """
+
+    def __init__(self, *sources: WordList, regex: bool = False, ignore_case: bool = False) -> None:
+        given = [phrase for source in sources for phrase in entries(source)]
+        for phrase in given:
+            _check(phrase)
+        if not given:
+            raise UsageError("there are no phrases to count")
+        self.phrases = tuple(dict.fromkeys(given))
+        self.set: PhraseSet = (Patterns if regex else Literals)(self.phrases, ignore_case)
+        self.list_files = as_side_files(*sources)
+
+    def map(self, key: Any, record: Record) -> Pairs[str, Any]:
+        scan = self.set.scan(wrapped=isinstance(record, str))
+        scan.texts(texts_of(record))
+        return chain.from_iterable(
+            repeat((self.phrases[place], 1), count) for place, count in sorted(scan.counts.items())
+        )
+
+    def recipe(self, format: InputFormat) -> Recipe | None:
+        return (PhraseTally, (self.set, self.phrases, None)) if type(format) is Lines else None
+
+
+def _check(phrase: object) -> None:
+    if not isinstance(phrase, str) or not phrase:
+        raise UsageError(f"a phrase is a text of one character or more, not {phrase!r}")
+    try:
+        phrase.encode()
+    except UnicodeError:
+        raise UsageError(f"the phrase {phrase!a} is not valid Unicode") from None
+
+
+class PhraseTally(Tally):
+    """Counts in whole blocks. With `running`, they are those of one split, and each line continues the one before."""
+
+    saved = 0
+
+    def __init__(
+        self, sink: Sink, budget: int, phrases: PhraseSet, items: tuple[Any, ...] | None, running: RunningText | None
+    ) -> None:
+        self.target, self.items, self.running = sink, items, running
+        self.search = phrases.scan(wrapped=running is not None)
+        self.interruptions = 0
+
+    def scan(self, block: bytearray) -> list[int]:
+        if self.running and self.running.interruptions != self.interruptions:
+            self.interruptions = self.running.interruptions
+            self.search.interrupt()
+        self.search.lines(block, apart=self.running is None)
+        return []
+
+    def flush(self) -> int:
+        counts = self.search.counts
+        self.saved += sum(counts.values()) - len(counts)
+        if self.items:
+            self.target.drain([(self.items[place], count) for place, count in counts.items()])
+        else:
+            self.target.drain([(place, (self.label, count)) for place, count in counts.items()])
+        counts.clear()
+        return 0
+
+
+class PhrasesByFile(StockMapper):
+    """Gives (a phrase's place, (path, count)), and with `mark_files` a pair that tells that the file exists."""
+
+    counts_by_path = True
+
+    def __init__(self, phrases: PhraseSet, mark_files: bool) -> None:
+        self.set, self.mark_files = phrases, mark_files
+
+    def setup(self) -> Pairs[int, tuple[str, int]]:
+        # One search for each record would cost more than the searching itself, so records wait for company.
+        self.waiting: dict[bool, list[str]] = {True: [], False: []}
+        self.size = 0
+        return [(_FILE_MARK, (self.split.path, 0))] * self.mark_files
+
+    def map(self, key: Any, record: Record) -> Pairs[int, tuple[str, int]] | None:
+        texts = texts_of(record)
+        self.waiting[isinstance(record, str)] += texts
+        self.size += sum(map(len, texts), len(texts))
+        return self.cleanup() if self.size >= _BATCH else None
+
+    def cleanup(self) -> Pairs[int, tuple[str, int]]:
+        pairs = []
+        for is_prose, texts in self.waiting.items():
+            if texts:
+                scan = self.set.scan(wrapped=is_prose)
+                scan.texts(texts)
+                pairs += [(place, (self.split.path, count)) for place, count in scan.counts.items()]
+                texts.clear()
+        self.size = 0
+        return pairs
+
+    def recipe(self, format: InputFormat) -> Recipe | None:
+        if type(format) not in (Lines, RunningText):
+            return None
+        return PhraseTally, (self.set, None, format if isinstance(format, RunningText) else None)
+
+
+class Rows(Reducer):
+    """Gives (place, row) for every phrase, those that were not found included, in the order given."""
+
+    def __init__(self, phrases: tuple[str, ...], by_file: bool) -> None:
+        self.phrases, self.by_file = phrases, by_file
+
+    def setup(self) -> None:
+        self.paths: list[str] = []
+        self.done = 0
+
+    def reduce(self, place: int, postings: Iterator[tuple[str, int]]) -> Pairs[int, tuple[Any, int]]:
+        counts: dict[str, int] = {}
+        for path, count in postings:
+            counts[path] = counts.get(path, 0) + count
+        if place == _FILE_MARK:
+            self.paths = sorted(counts)
+            return []
+        self.counters["matches"] += sum(counts.values())
+        return chain(self._zeros(place), self._rows(place, counts))
+
+    def cleanup(self) -> Pairs[int, tuple[Any, int]]:
+        return self._zeros(len(self.phrases))
+
+    def _zeros(self, stop: int) -> Pairs[int, tuple[Any, int]]:
+        places, self.done = range(self.done, stop), stop + 1
+        return (row for place in places for row in self._rows(place, {}))
+
+    def _rows(self, place: int, counts: dict[str, int]) -> Pairs[int, tuple[Any, int]]:
+        phrase = self.phrases[place]
+        if self.by_file:
+            return [(place, ((phrase, path), counts.get(path, 0))) for path in self.paths]
+        return [(place, (phrase, sum(counts.values())))]
+
+
+class InOrder:
+    """A partitioner that gives each partition the next share of the places."""
+
+    def __init__(self, places: int) -> None:
+        self.places = places
+
+    def __call__(self, place: int, partitions: int) -> int:
+        return place * partitions // self.places
+
+
+def drop_places(place: int, rows: Iterator[tuple[Any, int]]) -> Pairs[Any, int]:
+    return rows
+
+
+class PhraseInput(InputFormat):
+    """Another input format, whose plain lines are read as running text."""
+
+    def __init__(self, format: InputFormat, phrases: PhraseSet) -> None:
+        self.format, self.set = format, phrases
+
+    def splits(self, source: str) -> Iterable[Split]:
+        return self.format.splits(source)
+
+    def for_file(self, split: Split) -> InputFormat:
+        format = self.format.for_file(split)
+        return RunningText(format, self.set.might_span) if type(format) is Lines else format
+
+
+def phrases(mapper: Phrases | WordList, *, input: InputFormat | None = None, by_file: bool = False) -> Job:
+    """A job that gives (phrase, count), or ((phrase, path), count), in the order given and with zeros included.
+
+    In plain text, a space in a literal phrase also matches a line break with the blanks around it.
+    """
+    mapper = mapper if isinstance(mapper, Phrases) else Phrases(mapper)
+    input = input or Records()
+    # Lines, and Records with its plain files, are the formats that give Lines for a file.
+    is_running = mapper.set.spans_lines and type(input) in (Lines, Records)
+    counting = Job(
+        PhrasesByFile(mapper.set, mark_files=by_file),
+        Rows(mapper.phrases, by_file),
+        input=PhraseInput(input, mapper.set) if is_running else input,
+        files=mapper.list_files,
+        name="phrases",
+    )
+    # A step of its own, so that the rows are the same however many partitions the last step is given.
+    output = Text(escape=True, columns=("phrase", *["path"] * by_file, "count"))
+    return counting.then(Job(None, drop_places, partitioner=InOrder(len(mapper.phrases)), output=output))

@@ -1,0 +1,92 @@
+"""Plain text in which what is looked for may run on from one line to the next."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from itertools import groupby, pairwise
+
+from ..components import Cutter, Split
+from ..errors import BadRecord
+from ..files import File, reading
+from ..scratch import writing_temporary
+from .encoding import from_bom
+from .lines import Lines
+from .textual import BLOCK_SIZE, Block
+
+_WINDOW = 1 << 15  # how much is read on each side of a cut, to judge it
+
+
+class RunningText(Lines):
+    """Lines, cut into splits only where `might_span(text before, text after)` is false.
+
+    Blocks are cut at any line, so memory is bounded: whoever reads a split carries its own state from block to block.
+    """
+
+    def __init__(self, lines: Lines, might_span: Callable[[str, str], bool]) -> None:
+        super().__init__(lines.encoding)
+        self.refuses_binary, self.might_span = lines.refuses_binary, might_span
+        self.interruptions = 0  # the runs of bad lines that `blocks` has given so far
+
+    def blocks(self, split: Split, size: int = BLOCK_SIZE) -> Iterator[Block]:
+        """Each holds only lines that decode, or only lines that do not."""
+        for block in super().blocks(split, size):
+            if block.as_utf8() is not None:
+                yield block
+                continue
+            runs = [(is_bad, next(run)) for is_bad, run in groupby(block.lines(), _is_bad)]
+            first = block.offset + block.bom
+            offsets = [line.key if isinstance(line, BadRecord) else line[0] for _, line in runs[1:]]
+            edges = [0, *(offset - first for offset in offsets), len(block.data)]  # type: ignore[operator]
+            for (is_bad, _), (start, end) in zip(runs, pairwise(edges), strict=True):
+                self.interruptions += is_bad
+                data = block.data[start:end]
+                yield Block(data, first + start, block.encoding) if start else block._replace(data=data)
+
+    def cut(self, split: Split, cutter: Cutter) -> Iterator[Split]:
+        """Cut as lines are cut, and then undo the cuts that are not safe."""
+        lines = Lines(self.encoding)
+        lines.refuses_binary = self.refuses_binary
+        held = None
+        for piece in lines.cut(split, cutter):
+            if held is None:
+                held = piece
+            elif self._is_safe(held, piece):
+                yield held
+                held = piece
+            else:
+                held = _joined(held, piece)
+        if held:
+            yield held
+
+    def _is_safe(self, earlier: Split, later: Split) -> bool:
+        with reading(later.path), earlier.open() as before, later.open() as after:
+            is_copy = later.lines_before is not None
+            encoding = later.data[0] if is_copy else from_bom(after.read(4), self.encoding)[0]
+            end = earlier.size - earlier.data[1] if is_copy else later.start
+            before.seek(max(end - _WINDOW, 0))
+            after.seek(0 if is_copy else end)
+            # The outermost line on each side may be only part of one.
+            above = before.read(min(end, _WINDOW)).splitlines()[end > _WINDOW :]
+            ahead = after.read(_WINDOW)
+            below = ahead.splitlines()[: -1 if len(ahead) == _WINDOW else None]
+        codec = Block(bytearray(), 0, encoding).codec
+        last, first = (next(filter(bytes.strip, side), b"").decode(codec, "replace") for side in (above[::-1], below))
+        return not self.might_span(last, first)
+
+
+def _is_bad(line: object) -> bool:
+    return isinstance(line, BadRecord)
+
+
+def _joined(earlier: Split, later: Split) -> Split:
+    if later.lines_before is None or earlier.file is None or later.file is None:
+        return earlier._replace(end=later.end)
+    return earlier._replace(end=later.end, file=_appended(earlier.file, later.file))
+
+
+def _appended(copy: File, more: File) -> File:
+    """Move one temporary piece of a stream to the end of another."""
+    with writing_temporary(copy.location), open(copy.location, "ab") as target, more.open() as source:
+        shutil.copyfileobj(source, target)
+    os.unlink(more.location)
+    return copy._replace(size=copy.size + more.size)

@@ -1,0 +1,184 @@
+"""What it means for a phrase to occur in a text."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+from unicodedata import normalize
+
+from .needles import Needles, Search
+from .patterns import compiled
+
+_BLANKS = b" \t\v\f"  # with the line ends, these are what `bytes.strip` removes
+_NO_BREAK_SPACES = tuple(space.encode() for space in "\u00a0\u2007\u202f")
+_BARRIER = b"\xff"  # not UTF-8, so it is in no phrase
+_CONTEXT = 6  # the bytes on each side of a line break that decide whether a phrase might span it
+
+
+class PhraseSet:
+    """Phrases, known by their places in the list."""
+
+    spans_lines = False
+
+    def scan(self, wrapped: bool) -> "Scan":
+        """`wrapped` says that a line break in the text may stand for a space."""
+        raise NotImplementedError
+
+    def might_span(self, before: str, after: str) -> bool:
+        """Whether a phrase might lie across the white space between two lines. A blank line tells nothing."""
+        return False
+
+
+class Scan:
+    """Counts the phrases in what it is given, by their places."""
+
+    def __init__(self) -> None:
+        self.counts: defaultdict[int, int] = defaultdict(int)
+
+    def texts(self, texts: Sequence[str]) -> None:
+        """Count in each text on its own."""
+        raise NotImplementedError
+
+    def lines(self, block: bytearray, apart: bool) -> None:
+        """Count in whole lines of UTF-8. Unless each is taken `apart`, they continue those of the last call."""
+        raise NotImplementedError
+
+    def interrupt(self) -> None:
+        """The next lines do not continue the last."""
+
+
+class Literals(PhraseSet):
+    def __init__(self, phrases: Sequence[str], ignore_case: bool) -> None:
+        self.ignore_case = ignore_case
+        needles = [bytes(_with_lf(self.plain(phrase.encode()))) for phrase in phrases]
+        self.has_breaks = any(b"\n" in needle for needle in needles)
+        self.spanning = [needle for needle in needles if b"\n" in needle or (b" " in needle and _wraps(needle))]
+        self.spans_lines = bool(self.spanning)
+        numbered = list(enumerate(needles))
+        self.all = self.exact = Needles(numbered)
+        self.unwrapped = Needles([])
+        if any(map(_wraps, self.spanning)):
+            self.unwrapped = Needles([each for each in numbered if _wraps(each[1])])
+            self.exact = Needles([each for each in numbered if not _wraps(each[1])])
+
+    def plain(self, text: bytes | bytearray) -> bytes | bytearray:
+        """UTF-8 in the form in which it is compared: composed, with ordinary spaces, and maybe without case."""
+        import stringzilla
+
+        if self.ignore_case and text.isascii():
+            return text.lower()
+        if self.ignore_case:
+            # Folding can decompose a letter, and treats a few marks differently until they are composed.
+            text = stringzilla.utf8_uncased_fold(_composed(text))
+        if text.isascii():
+            return text
+        for space in _NO_BREAK_SPACES:
+            if stringzilla.contains(text, space):
+                text = text.replace(space, b" ")
+        return _composed(text)
+
+    def scan(self, wrapped: bool) -> Scan:
+        return _LiteralScan(self, wrapped)
+
+    @cached_property
+    def _gaps(self) -> set[tuple[bytes, bytes]]:
+        """What is on the two sides of each run of white space in a phrase; nothing, at the phrase's edge."""
+        gaps: set[tuple[bytes, bytes]] = set()
+        for needle in self.spanning:
+            words = [b""] * needle[:1].isspace() + needle.split() + [b""] * needle[-1:].isspace()
+            gaps.update((left[-_CONTEXT:], right[:_CONTEXT]) for left, right in pairwise(words))
+        return gaps
+
+    def might_span(self, before: str, after: str) -> bool:
+        left, right = (bytes(self.plain(line.encode())).strip() for line in (before, after))
+        if not left or not right:
+            return True
+        sizes = range(_CONTEXT + 1)
+        return any((left[max(len(left) - i, 0) :], right[:j]) in self._gaps for i in sizes for j in sizes)
+
+
+class _LiteralScan(Scan):
+    def __init__(self, phrases: Literals, wrapped: bool) -> None:
+        super().__init__()
+        self.phrases = phrases
+        self.wraps = wrapped and bool(phrases.unwrapped.needles)
+        self.exact = Search(phrases.exact if self.wraps else phrases.all, self.counts)
+        self.unwrapped = Search(phrases.unwrapped, self.counts)
+        self.after_break = False
+
+    def texts(self, texts: Sequence[str]) -> None:
+        encoded = [text.encode("utf-8", "surrogatepass") for text in texts]
+        self._feed(self.phrases.plain(_BARRIER.join([*encoded, b""])))
+
+    def lines(self, block: bytearray, apart: bool) -> None:
+        text = self.phrases.plain(block)
+        if apart and (self.wraps or self.phrases.has_breaks):
+            text = _BARRIER.join([*text.splitlines(), b""])
+        # The last line of a file counts the same with or without its line break.
+        self._feed(text if apart or text.endswith((b"\n", b"\r")) else text + b"\n")
+        self.after_break = not apart
+
+    def interrupt(self) -> None:
+        self._feed(_BARRIER)
+        self.after_break = False
+
+    def _feed(self, text: bytes | bytearray) -> None:
+        if self.exact.needles.needles:
+            self.exact.feed(_with_lf(text) if self.phrases.has_breaks else text)
+        if self.wraps:
+            self.unwrapped.feed(_unwrap(text.lstrip(_BLANKS) if self.after_break else text))
+
+
+class Patterns(PhraseSet):
+    """Regular expressions. Each is matched in one line or record at a time, and an empty match does not count."""
+
+    def __init__(self, patterns: Sequence[str], ignore_case: bool) -> None:
+        checked = [compiled(normalize("NFC", pattern)).pattern for pattern in patterns]
+        self.patterns = [f"(?fi){pattern}" for pattern in checked] if ignore_case else checked
+
+    def scan(self, wrapped: bool) -> Scan:
+        return _PatternScan(list(map(compiled, self.patterns)))
+
+
+class _PatternScan(Scan):
+    def __init__(self, patterns: list[Any]) -> None:
+        super().__init__()
+        self.patterns = patterns
+
+    def texts(self, texts: Sequence[str]) -> None:
+        texts = [normalize("NFC", text) for text in texts]
+        for place, pattern in enumerate(self.patterns):
+            matches = (match for text in filter(pattern.search, texts) for match in pattern.finditer(text))
+            if found := sum(match.end() > match.start() for match in matches):
+                self.counts[place] += found
+
+    def lines(self, block: bytearray, apart: bool) -> None:
+        self.texts(_with_lf(block).decode().removesuffix("\n").split("\n"))
+
+
+def _composed(text: bytes | bytearray) -> bytes | bytearray:
+    import stringzilla
+
+    return text if stringzilla.utf8_find_denormalized(text, "NFC") is None else stringzilla.utf8_norm(text, "NFC")
+
+
+def _with_lf(text: bytes | bytearray) -> bytes | bytearray:
+    return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
+
+
+def _wraps(needle: bytes) -> bool:
+    """False for a phrase that is about layout, which unwrapping would hide: a line break, or indentation."""
+    core = needle.removeprefix(b" ").removesuffix(b" ")
+    return bool(core) and core == core.strip() and b"\n" not in core
+
+
+def _unwrap(text: bytes | bytearray) -> bytes | bytearray:
+    """Each line break, with the blanks around it, as one space."""
+    from stringzilla import contains
+
+    text = _with_lf(text)
+    if b"\n" not in text or not any(contains(text, sign) for sign in (b" \n", b"\n ", b"\t", b"\v", b"\f")):
+        return text.replace(b"\n", b" ")
+    first, *middle, last = bytes(text).split(b"\n")
+    return b" ".join([first.rstrip(), *map(bytes.strip, middle), last.lstrip()])
