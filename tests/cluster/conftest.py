@@ -1,0 +1,62 @@
+"""Each server starts when a test first asks for it, and stops with the session."""
+
+import pytest
+from rig import hadoop
+from rig.remote import Remote
+from rig.s3 import BUCKET, S3, isolate_clients
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_other_cluster():
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("HADOOP_CONF_DIR", "HADOOP_HOME", "HADOOP_USER_NAME", "YARN_CONF_DIR"):
+            patch.delenv(name, raising=False)
+        isolate_clients(patch)
+        yield
+
+
+@pytest.fixture(scope="session")
+def hadoop_class_path():
+    """Hadoop's jars, those of Streaming and the local job runner among them."""
+    return hadoop.class_path()
+
+
+@pytest.fixture(scope="session")
+def hdfs(tmp_path_factory, hadoop_class_path):
+    with hadoop.Hdfs(tmp_path_factory.mktemp("hdfs"), hadoop_class_path) as servers:
+        yield servers.launch()
+
+
+@pytest.fixture(scope="session")
+def yarn(tmp_path_factory, hdfs):
+    with hadoop.Yarn(tmp_path_factory.mktemp("yarn"), hdfs) as servers:
+        yield servers.launch()
+
+
+@pytest.fixture(scope="session")
+def s3(tmp_path_factory):
+    with S3(tmp_path_factory.mktemp("s3")) as servers:
+        yield servers.launch()
+
+
+@pytest.fixture
+def on_hdfs(hdfs, monkeypatch):
+    """A folder of the test's own under hdfs://mycluster, and the environment that leads there."""
+    from hdfs_native.fsspec import HdfsFileSystem
+
+    monkeypatch.setenv("HADOOP_CONF_DIR", str(hdfs.conf_dir))
+    host, port = hdfs.address.split(":")
+    return Remote(HdfsFileSystem(host, int(port)), hdfs.url, "")
+
+
+@pytest.fixture
+def on_s3(s3, monkeypatch):
+    """A folder of the test's own in a bucket, and the environment that leads there."""
+    for name, value in s3.env.items():
+        monkeypatch.setenv(name, value)
+    return Remote(s3.client(), s3.url, BUCKET)
+
+
+@pytest.fixture(params=["on_hdfs", "on_s3"])
+def remote(request):
+    return request.getfixturevalue(request.param)
