@@ -1,7 +1,8 @@
 import gzip
 import re
+import sys
 import tracemalloc
-from unicodedata import normalize
+from unicodedata import decomposition, normalize
 
 import pytest
 from hypothesis import given, settings
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 import mapfold as mf
 from mapfold.formats.running_text import RunningText
 from mapfold.formats.textual import TextFormat
+from mapfold.text.phrases import Literals
 
 FILLER = [f"absent{number}" for number in range(40)]  # enough phrases for the automaton to be used
 
@@ -99,6 +101,16 @@ def test_the_mapper_counts_the_same_on_both_paths(tmp_path_factory, lines, phras
 )
 def test_what_matches(sh, text, phrase, expected):
     assert count(sh.write("in.txt", text), [phrase, "x y"]) == [(phrase, expected), ("x y", 0)]
+
+
+def test_no_character_hides_its_ascii_from_the_short_cut():
+    phrases = Literals(["ascii"], ignore_case=False)
+    for character in map(chr, range(128, sys.maxunicode)):
+        if not (parts := decomposition(character).split()) or parts[0].startswith("<"):
+            continue
+        for text in (character, normalize("NFD", character)):
+            expected = normalize("NFC", text).encode("ascii", "ignore")
+            assert phrases.plain(text.encode()).decode().encode("ascii", "ignore") == expected
 
 
 def test_ignoring_case_gives_each_spelling_its_row(sh):

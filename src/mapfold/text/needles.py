@@ -7,6 +7,8 @@ from typing import Any
 
 # One pass of the automaton takes about as long as this many searches for one needle.
 _FEW = 32
+# For up to this many bytes of needles, a full table of transitions mostly stays in the cache, and is faster.
+_LARGEST_TABLE = 1 << 17
 _AUTOMATON_STRIDE = 1 << 16  # it lists every match, so it is given only this much at a time
 
 
@@ -23,9 +25,10 @@ class Needles:
 
     @cached_property
     def automaton(self) -> Any:
-        from ahocorasick_rs import BytesAhoCorasick
+        from ahocorasick_rs import BytesAhoCorasick, Implementation
 
-        return BytesAhoCorasick(self.needles)
+        is_small = sum(map(len, self.needles)) <= _LARGEST_TABLE
+        return BytesAhoCorasick(self.needles, implementation=Implementation.DFA if is_small else None)
 
 
 class Search:
@@ -38,14 +41,20 @@ class Search:
         self.free: defaultdict[int, int] = defaultdict(int)  # for each needle, where its next match may start
 
     def feed(self, piece: bytes | bytearray) -> None:
-        if len(self.needles.needles) <= _FEW:
-            self._count_each(self.tail + piece)
+        longest = self.needles.longest
+        if len(self.needles.needles) > _FEW:
+            stride = max(_AUTOMATON_STRIDE, longest)
+            for at in range(0, len(piece), stride):
+                self._count_together(self.tail + piece[at : at + stride])
             return
-        stride = max(_AUTOMATON_STRIDE, self.needles.longest)
-        for at in range(0, len(piece), stride):
-            self._count_together(self.tail + piece[at : at + stride])
+        # The seam is searched on its own, since joining the whole piece to the tail would take longer than searching.
+        start = self.offset + len(self.tail)
+        self._count_each(self.tail + piece[:longest])
+        if len(piece) > longest:
+            self.offset = start
+            self._count_each(piece)
 
-    def _count_each(self, text: bytes) -> None:
+    def _count_each(self, text: bytes | bytearray) -> None:
         from stringzilla import count
 
         for index, needle in enumerate(self.needles.needles):
@@ -67,6 +76,6 @@ class Search:
                 counts[numbers[index]] += 1
         self._keep_tail(text)
 
-    def _keep_tail(self, text: bytes) -> None:
+    def _keep_tail(self, text: bytes | bytearray) -> None:
         done = max(len(text) - self.needles.longest + 1, 0)
-        self.tail, self.offset = text[done:], self.offset + done
+        self.tail, self.offset = bytes(text[done:]), self.offset + done

@@ -12,6 +12,8 @@ from .patterns import compiled
 
 _BLANKS = b" \t\v\f"  # with the line ends, these are what `bytes.strip` removes
 _NO_BREAK_SPACES = tuple(space.encode() for space in "\u00a0\u2007\u202f")
+# Composing changes a text's ASCII only through a mark from U+0300 to U+037F, or a twin of ; ` or K.
+_MAY_CHANGE_ASCII = (b"\xcc", b"\xcd", "\u1fef".encode(), "\u212a".encode())
 _BARRIER = b"\xff"  # not UTF-8, so it is in no phrase
 _CONTEXT = 6  # the bytes on each side of a line break that decide whether a phrase might span it
 
@@ -51,7 +53,10 @@ class Scan:
 class Literals(PhraseSet):
     def __init__(self, phrases: Sequence[str], ignore_case: bool) -> None:
         self.ignore_case = ignore_case
+        self.has_spaces, self.is_ascii = True, False  # until they are known, `plain` takes no short cut
         needles = [bytes(_with_lf(self.plain(phrase.encode()))) for phrase in phrases]
+        self.has_spaces = any(b" " in needle for needle in needles)
+        self.is_ascii = all(map(bytes.isascii, needles))
         self.has_breaks = any(b"\n" in needle for needle in needles)
         self.spanning = [needle for needle in needles if b"\n" in needle or (b" " in needle and _wraps(needle))]
         self.spans_lines = bool(self.spanning)
@@ -73,9 +78,11 @@ class Literals(PhraseSet):
             text = stringzilla.utf8_uncased_fold(_composed(text))
         if text.isascii():
             return text
-        for space in _NO_BREAK_SPACES:
+        for space in _NO_BREAK_SPACES if self.has_spaces else ():
             if stringzilla.contains(text, space):
                 text = text.replace(space, b" ")
+        if self.is_ascii and not any(stringzilla.contains(text, sign) for sign in _MAY_CHANGE_ASCII):
+            return text
         return _composed(text)
 
     def scan(self, wrapped: bool) -> Scan:
