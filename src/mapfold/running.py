@@ -1,10 +1,9 @@
 """One run of a job, from its sources to its committed output."""
 
 import os
-import signal
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
 from typing import IO, TypeAlias
 
 from .components import InputFormat, Split
@@ -18,6 +17,7 @@ from .result import Items, Result
 from .scratch import Scratch
 from .shipping import Classes, noting_classes
 from .shuffle.pieces import splits_of, store_pairs
+from .signals import unwinding_on_termination
 from .tasks.attempt import Attempt, Context
 from .tasks.commit import Output, copy_pieces
 from .tasks.failures import blaming
@@ -26,31 +26,6 @@ from .tasks.sinks import Target
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Source: TypeAlias = PathLike | Items | Result
-
-
-class _Terminated(KeyboardInterrupt):
-    """SIGTERM, unwinding the job as Ctrl-C would."""
-
-
-@contextmanager
-def _cleaning_up_on_sigterm() -> Iterator[None]:
-    def unwind(*_: object) -> None:
-        signal.signal(signal.SIGTERM, signal.SIG_IGN)
-        raise _Terminated
-
-    try:
-        is_ours = signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
-        if is_ours:
-            signal.signal(signal.SIGTERM, unwind)
-    except ValueError:  # only the main thread may handle signals
-        is_ours = False
-    try:
-        yield
-    except _Terminated:
-        sys.exit(128 + signal.SIGTERM)
-    finally:
-        if is_ours:
-            signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
 def run_plan(
@@ -65,7 +40,7 @@ def run_plan(
     output = Output(os.fspath(to), overwrite) if isinstance(to, (str, os.PathLike)) else None
     if output and output.suffix:
         plan = plan._replace(output=plan.output.for_suffix(output.suffix))
-    with _cleaning_up_on_sigterm(), ExitStack() as on_failure, ExitStack() as at_end:
+    with unwinding_on_termination(), ExitStack() as on_failure, ExitStack() as at_end:
         scratch = on_failure.enter_context(closing(Scratch(engine.tmp)))
         if output:
             at_end.enter_context(output.claimed())

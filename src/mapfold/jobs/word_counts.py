@@ -48,7 +48,7 @@ class Words(StockMapper):
         return zip(dict.fromkeys(items) if self.once else items, repeat(1))
 
     def _items(self, text: str) -> Iterable[str]:
-        return self.tokenizer(text) if self.ngram == 1 else self.tokenizer.ngrams(text, self.ngram)
+        return self.tokenizer.stream(text) if self.ngram == 1 else self.tokenizer.ngrams(text, self.ngram)
 
     def recipe(self, format: InputFormat) -> Recipe | None:
         tokenizer = self.tokenizer
@@ -62,7 +62,7 @@ class Words(StockMapper):
         ):
             return None
         special = None if tokenizer.kind == "chars" else tokenizer.stopwords
-        refine = str.split if tokenizer.kind == "space" and not special else tokenizer
+        refine = str.split if tokenizer.kind == "space" and not special else tokenizer.stream
         return WordTally, (refine, tokenizer.kind != "space", not tokenizer.keep_case, special)
 
 

@@ -28,11 +28,8 @@ from cython.cimports.mapfold.kernels.c import (
     add_overflows,
 )
 
-from mapfold import limits
-from mapfold.errors import PairError
-
 from .buffer import Buffer, copy_bytes, extend, read_varint
-from .keys import KEY_STR, put_key
+from .keys import KEY_STR, check_key_size, put_key
 from .partitions import Partitioner
 from .sink import Sink
 from .sorting import Item, next_slot, sorted_items
@@ -44,7 +41,6 @@ from .values import SHOWN_KEY, VALUE_NONE, is_machine_int, put_int, put_value, s
 Staged: Any = cython.struct(amount=longlong, key_length=Py_ssize_t, shown_length=Py_ssize_t, value_length=Py_ssize_t)
 
 BATCH_SIZE = declare(cython.const[Py_ssize_t], 4096)
-MAX_KEY_BYTES = declare(Py_ssize_t, limits.KEY_BYTES)
 SORT_BYTES_PER_KEY = declare(cython.const[Py_ssize_t], 32)
 FEWEST_BLOCKS = declare(cython.const[Py_ssize_t], 64)
 
@@ -145,8 +141,7 @@ class Collector(Sink):
         """Fill in the header of the pair that has just been staged."""
         out: Buffer = self.staged
         key_length: Py_ssize_t = key_end - start - sizeof(Staged)
-        if key_length > MAX_KEY_BYTES:
-            raise PairError(f"a key is over the limit of {limits.KEY_BYTES >> 20} MiB")
+        check_key_size(key_length)
         value_length: Py_ssize_t = out.size - shown_end
         extend(out, -out.size & 7)  # aligns the next header
         pair: pointer[Staged] = cast(pointer[Staged], out.data + start)

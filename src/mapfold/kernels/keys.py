@@ -45,6 +45,7 @@ ESCAPE = declare(cython.const[uchar], 1)
 SIGN = declare(cython.const[ulonglong], 0x8000000000000000)
 EXACT_IN_FLOAT = declare(cython.const[longlong], 0x20000000000000)
 MAX_KEY_DEPTH = declare(Py_ssize_t, limits.KEY_DEPTH)
+MAX_KEY_BYTES = declare(Py_ssize_t, limits.KEY_BYTES)
 
 
 @cfunc
@@ -67,9 +68,11 @@ def put_key(out: Buffer, key: Any, depth: Py_ssize_t) -> bint:
         if depth >= MAX_KEY_DEPTH:
             raise PairError(f"a key has tuples nested more than {limits.KEY_DEPTH} deep, which is the limit")
         plain: bint = type(key) is tuple
+        start: Py_ssize_t = out.size
         out.put_byte(KEY_TUPLE)
         for item in key:
             plain &= put_key(out, item, depth + 1)
+            check_key_size(out.size - start)  # at once: a tuple that holds another twice, and so on, is vast
         out.put_byte(KEY_END)
         return plain
     if type(key) is float:
@@ -91,6 +94,14 @@ def put_key(out: Buffer, key: Any, depth: Py_ssize_t) -> bint:
         f"a {type(key).__name__} cannot be a key: {reprlib.repr(key)}. "
         f"A key is None, a number, a string, bytes or a tuple of those{hint}"
     )
+
+
+@cfunc
+@inline
+def check_key_size(size: Py_ssize_t) -> Py_ssize_t:
+    if size > MAX_KEY_BYTES:
+        raise PairError(f"a key is over the limit of {limits.KEY_BYTES >> 20} MiB")
+    return 0
 
 
 def is_number(key: object) -> bool:

@@ -235,8 +235,7 @@ class Merge:
     def add_up(self, sink: Sink) -> None:
         """Reduce by `Sum`."""
         while self.next_group(True):
-            self.has_value()
-            total = self.take_value()
+            total: Any = 0
             while self.has_value():
                 value = self.take_value()
                 total = total + value if type(total) is int and type(value) is int else add_checked(total, value)
@@ -292,7 +291,7 @@ class Values:
     started: bint
 
     def __iter__(self) -> Stream:
-        if self.started:
+        if self.started and self.stream.group == self.stream.merge.groups:
             raise PairError("a key's values can be read only once; for a second pass, keep `list(values)` first")
         self.started = True
         return self.stream

@@ -15,13 +15,14 @@ from cython.cimports.libc.string import memchr
 
 from mapfold import limits
 from mapfold.errors import JobError, PairError
+from mapfold.files import NOT_INPUT
 
 from .buffer import Buffer
 from .keys import KEY_BYTES, KEY_NUMBER, KEY_STR, put_key, read_key
 
 NAMED = declare(cython.const[uchar], 0xFF)
 # Each folder of a name is visible to readers of the output, and cannot be taken for a part file or lead elsewhere.
-FOLDER_NAME = r"(?!\.|part-[mr]-\d|(?:_SUCCESS|_temporary|_logs)(?:/|$))[^/\\\x00-\x1f\x7f\ud800-\udfff]+"
+FOLDER_NAME = rf"(?!\.|part-[mr]-\d|(?:{'|'.join(NOT_INPUT)})(?:/|$))[^/\\\x00-\x1f\x7f\ud800-\udfff]+"
 
 
 @cfunc

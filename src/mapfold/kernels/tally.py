@@ -30,6 +30,7 @@ from cython import (
 from cython.cimports.mapfold.kernels.c import PyUnicode_DecodeUTF8, PyUnicode_IS_COMPACT_ASCII, trailing_zeros
 
 from .buffer import load_word
+from .keys import MAX_KEY_BYTES
 from .sink import Sink, emit
 from .table import Probe, Slot, Table, find_slot
 
@@ -47,10 +48,15 @@ class Tally:
     budget: Py_ssize_t
     refine: Callable[[str], Iterable[Any]]
     label = declare(object, visibility="public")
+    continued = declare(Py_ssize_t, visibility="readonly")  # lines of the last block that only continue a record
     saved = declare(longlong, visibility="readonly")  # how many more pairs the mapper itself would have given
 
     def __init__(self, sink: Sink, budget: int, refine: Callable[[str], Iterable[Any]]) -> None:
         self.table, self.sink, self.budget, self.refine = Table(), sink, budget, refine
+
+    def can_take(self, block: bytearray) -> bool:
+        """False if the block might hold an item too long to be a key. The mapper can tell on which line that is."""
+        return len(block) < MAX_KEY_BYTES // 4
 
     def scan(self, block: bytearray) -> list[int]:
         """Count a block of valid UTF-8, using it up. Returns the indexes of any lines that are left to the mapper."""
@@ -174,6 +180,10 @@ class WordTally(Tally):
         if self.special is None or not PyUnicode_IS_COMPACT_ASCII(chunk) or (self.words and "'" in chunk):
             return False
         return not self.special or chunk not in self.special
+
+    def can_take(self, block: bytearray) -> bool:
+        step = MAX_KEY_BYTES // 8
+        return all([block.find(b" ", at - step, at) >= 0 for at in range(step, len(block), step)])
 
     def scan(self, block: bytearray) -> list[int]:
         length: Py_ssize_t = len(block)

@@ -56,6 +56,7 @@ class Extent(NamedTuple):
     path: str
     start: int
     end: int
+    widest: int = 0  # the size of its largest block, where that is known
 
     def blocks(self, advance: Callable[[int], None] | None = None) -> Iterator[bytes]:
         for at, size, compressed in self._headers():

@@ -13,6 +13,7 @@ from ..kernels import Merge, first_group
 from .blocks import BlockFile, Extent
 
 FAN_IN = 64
+_LEAST_MERGE_MEMORY = 1 << 20
 # A mark is the start of a group's bytes. No range ends inside a group, since all its keys are on one side of any mark.
 _MARK_BYTES = 512
 
@@ -28,12 +29,13 @@ class Run(NamedTuple):
     path: str
     marks: list[bytes]  # for some blocks, the group that they start with
     offsets: list[int]  # where those blocks start, and then the size of the file
+    widest: int
 
     def between(self, start: bytes, stop: bytes | None) -> Extent:
         """The blocks that may hold keys from `start` up to `stop`."""
         first = max(bisect_left(self.marks, start) - 1, 0)
         last = len(self.marks) if stop is None else bisect_left(self.marks, stop)
-        return Extent(self.path, self.offsets[first], self.offsets[last])
+        return Extent(self.path, self.offsets[first], self.offsets[last], self.widest)
 
 
 def block_size(budget: int) -> int:
@@ -43,14 +45,15 @@ def block_size(budget: int) -> int:
 
 def write_run(blocks: Iterable[bytes], folder: str, layout: KeyLayout, marks_wanted: int, compress: bool) -> Run:
     file = BlockFile(folder, compress)
-    marks, offsets = [], []
+    marks, offsets, widest = [], [], 0
     for block in blocks:
         marks.append(first_group(block, *layout)[:_MARK_BYTES])
         offsets.append(file.size)
         file.write_block(block)
+        widest = max(widest, len(block))
     file.close()
     stride = max(len(marks) // marks_wanted, 1)
-    return Run(file.path, marks[::stride], [*offsets[::stride], file.size])
+    return Run(file.path, marks[::stride], [*offsets[::stride], file.size], widest)
 
 
 def range_starts(runs: Sequence[Run], count: int) -> list[bytes]:
@@ -76,7 +79,7 @@ def merge_range(
     budget: int,
     advance: Callable[[int], None],
 ) -> Merge:
-    """Merge the runs' keys from `start` up to `stop`, in several passes if there are more than FAN_IN runs."""
+    """Merge the runs' keys from `start` up to `stop`, in several passes if they are too many for one."""
 
     def merged(some: Sequence[Extent]) -> Merge:
         merge = Merge([extent.blocks(advance) for extent in some], start, *layout)
@@ -86,9 +89,12 @@ def merge_range(
     extents = list(extents)
     own: set[str] = set()
     place = 0
-    while len(extents) > FAN_IN:
+    # Very large values make large blocks, and then fewer runs fit in memory at once.
+    widest = max([1, *(extent.widest for extent in extents)])
+    fan_in = min(max(max(budget // 2, _LEAST_MERGE_MEMORY) // widest, 2), FAN_IN)
+    while len(extents) > fan_in:
         # Only neighbours are merged, which keeps values in input order, and no more of them than need be.
-        width = min(FAN_IN, len(extents) - FAN_IN + 1)
+        width = min(fan_in, len(extents) - fan_in + 1)
         place = place if place + width <= len(extents) else 0
         some = extents[place : place + width]
         run = write_run(merged(some).as_run(block_size(budget)), folder, layout, 1, compress=True)

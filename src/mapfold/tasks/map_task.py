@@ -59,16 +59,10 @@ class _Counting:
     def use(self, recipe: Recipe | None) -> Tally | None:
         if recipe != self.recipe:
             if self.tally:
-                self.flush(self.tally)
+                self.tally.flush()
                 self.attempt.outcome.pairs += self.tally.saved
             self.recipe, self.tally = recipe, recipe and recipe[0](self.sink, self.budget, *recipe[1])
         return self.tally
-
-    def flush(self, tally: Tally) -> None:
-        try:
-            tally.flush()
-        except PairError as error:
-            raise InputError(str(error)) from None
 
 
 class _SplitMapper:
@@ -90,7 +84,7 @@ class _SplitMapper:
                 tally.label = self.split.path if counter.counts_by_path else None
                 self._scan(self.format, tally)
                 if counter.counts_by_path:
-                    counting.flush(tally)
+                    tally.flush()
             else:
                 self._map(self.format.read(self.split))
         self._hook("cleanup")
@@ -111,13 +105,13 @@ class _SplitMapper:
         """Whatever the tally cannot take goes the ordinary way, so errors and answers are the same on both paths."""
         for block in format.blocks(self.split):
             text = block.as_utf8()
-            if text is None:
+            if text is None or not tally.can_take(text):
                 self._map(format.records(block))
                 continue
             lines, filled = count_lines(text), count_filled_lines(text) if self.skip_bad else 0
             left = tally.scan(text)
-            self.attempt.outcome.records += lines - len(left)
-            self.bad.good += filled - len(left)
+            self.attempt.outcome.records += lines - len(left) - tally.continued
+            self.bad.good += filled - len(left) - tally.continued
             if left:
                 records = list(format.records(block))
                 self._map(records[index] for index in left)
@@ -131,7 +125,7 @@ class _SplitMapper:
                 self.bad.examples.append((self.place, key, index, summarize(error)))
             return
         where = self.format.locate(self.split, key, index)
-        if isinstance(error, BadRecord):
+        if isinstance(error, BadRecord) or (isinstance(error, PairError) and self.step.mapper and self.step.is_stock):
             raise InputError(f"{where}: {error}.\n{SKIP_ADVICE}") from None
         advice = "" if self.skip_bad else f"\n{SKIP_ADVICE}"
         raise failure(f"{title('the mapper', self.step.mapper)} failed on {where}", error, advice) from error

@@ -1,8 +1,8 @@
 """What a token is."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any
 from unicodedata import normalize
 
@@ -19,6 +19,15 @@ _WORD_PART = r"[[\p{L}\p{M}\p{N}]--\p{Han}]"
 _PIECE = rf"(?V1)({HAN}+)|({_WORD_START}{_WORD_PART}*(?:['’]{_WORD_PART}+)*)"
 _CHARACTER = r"[\p{L}\p{N}]\p{M}*"
 _PUNCTUATION = r"[^\p{L}\p{M}\p{N}\s'’]+|(?<![\p{L}\p{M}\p{N}])['’]|['’](?![\p{L}\p{M}\p{N}])"
+_PORTION = 1 << 16
+
+
+def _portions(text: str, separator: str) -> Iterator[str]:
+    start = 0
+    while found := compiled(separator).search(text, start + _PORTION):
+        yield text[start : found.start()]
+        start = found.start()
+    yield text[start:]
 
 
 class Tokenizer:
@@ -63,6 +72,12 @@ class Tokenizer:
     def __call__(self, text: str) -> list[str]:
         tokens = self._all_tokens(text)
         return [token for token in tokens if token not in self.stopwords] if self.stopwords else tokens
+
+    def stream(self, text: str) -> Iterable[str]:
+        """The same tokens. Those of an enormous line are not all held at once."""
+        if len(text) <= _PORTION or self.kind == "pattern" or self.mixed_words:
+            return self(text)
+        return chain.from_iterable(map(self, _portions(text, r"[ \t\u3000]" if self.kind == "space" else "[ \t。，]")))
 
     def ngrams(self, text: str, n: int) -> Iterator[str]:
         """Each `n` tokens in a row, joined by a space. None spans a stop word, or punctuation between words."""
