@@ -1,6 +1,7 @@
 """A worker process. It is sent a job and then tasks, and answers each with reports of progress and one result."""
 
 import fcntl
+import gc
 import os
 import pickle
 import select
@@ -59,6 +60,7 @@ def serve(orders: int, answers: int, lifeline: int) -> None:
             from .. import pickling
 
             dump = pickling.dump_value  # type: ignore[assignment]
+        gc.freeze()  # spares the collector a walk over every module, during the job and at exit
         shipment = channel.receive(orders)
         while True:
             order = channel.receive(orders)

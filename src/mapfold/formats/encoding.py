@@ -15,7 +15,7 @@ _BOMS = {
     codecs.BOM_UTF8: UTF8,
     codecs.BOM_UTF16_LE: "utf-16-le",
     codecs.BOM_UTF16_BE: "utf-16-be",
-    "\ufeff".encode("gb18030"): "gb18030",
+    b"\x84\x31\x95\x33": "gb18030",
 }
 _WITHOUT_BOM = {"utf-8-sig": UTF8, "utf-16": "utf-16-le", "utf-32": "utf-32-le"}
 _CONTROL_BYTES = bytes([*range(9), *range(14, 27)])

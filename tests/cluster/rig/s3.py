@@ -107,4 +107,4 @@ def isolate_clients(patch):
     patch.setenv("AWS_SHARED_CREDENTIALS_FILE", os.devnull)
     patch.setenv("AWS_DEFAULT_REGION", "us-east-1")
     patch.setenv("AWS_ENDPOINT_URL", f"http://{HOST}:{free_port()}")  # closed, until a test names the server
-    patch.setenv("no_proxy", ",".join(filter(None, [HOST, os.environ.get("no_proxy")])))  # noqa: SIM112
+    patch.setenv("no_proxy", ",".join(filter(None, [HOST, os.environ.get("no_proxy")])))

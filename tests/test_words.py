@@ -1,0 +1,166 @@
+"""Tokens, and the jobs that count and index them."""
+
+import json
+import shutil
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from strategies import engines, texts
+
+import mapfold as mf
+from mapfold.text import tokenizer
+
+STORED_INDEX = Path(__file__).with_name("index-v1")
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "expected"),
+    [
+        ("The 'CAT'--dog_2! rock’n'roll o'' it", {}, "the cat dog 2 rock'n'roll o it"),
+        ("Café cafe\u0301\u00a0МИР हिन्दी ΟΔΟΣ.Α", {}, "café café мир हिन्दी οδος α"),
+        ("I ❤\ufe0f a\u2260b a=\u0338b", {}, "i a b a b"),
+        ("我们喜欢北京。北京Hadoop3集群", {}, "我们 喜欢 北京 北京 hadoop3 集群"),
+        ("The the", {"keep_case": True}, "The the"),
+        ("The Cat’s\u3000toy.", {"tokens": "space"}, "The Cat’s toy."),
+        ("天天，E\u0301 हि!", {"tokens": "chars"}, "天 天 é हि"),
+        ("#Rain and #雨", {"pattern": r"#(\w+)"}, "rain 雨"),
+        ("a1 b22", {"pattern": r"\d*"}, "1 22"),
+        ("The DON'T cafe\u0301 x", {"stopwords": ["the", "Don’t", "CAFÉ"]}, "x"),
+        ("云原生数仓很快", {"dictionary": ["云原生数仓 99 n"]}, "云原生数仓 很快"),
+        ("去唱卡拉ok学C++和abc++", {"dictionary": ["卡拉OK n", "C++"]}, "去 唱 卡拉ok 学 c++ 和 abc"),
+    ],
+)
+def test_tokens(text, options, expected):
+    assert mf.Tokenizer(**options)(text) == expected.split()
+
+
+def test_a_dictionary_does_not_leak_into_other_jobs():
+    before = mf.Tokenizer()("云原生数仓")
+    mf.Tokenizer(dictionary=["云原生数仓"])("云原生数仓")
+    assert mf.Tokenizer()("云原生数仓") == before != ["云原生数仓"]
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "expected"),
+    [
+        ("I don't run. We 'sat' down now", {}, ["i don't", "don't run", "down now"]),
+        ("a b the c d", {"stopwords": ["the"]}, ["a b", "c d"]),
+        ("a, b c", {"tokens": "space"}, ["a, b", "b c"]),
+        ("天天向，上", {"tokens": "chars"}, ["天 天", "天 向"]),
+        ("我们喜欢北京。你好", {}, ["我们 喜欢", "喜欢 北京"]),
+        ("use C++ now, ok", {"dictionary": ["c++"]}, ["use c++", "c++ now"]),
+    ],
+)
+def test_ngrams(text, options, expected):
+    assert list(mf.Tokenizer(**options).ngrams(text, 2)) == expected
+
+
+@given(texts, st.sampled_from(tokenizer.KINDS))
+def test_portions_and_clauses_have_the_same_tokens(text, kind):
+    tokens = mf.Tokenizer(kind)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(tokenizer, "_PORTION", 3)
+        assert list(tokens.stream(text)) == list(tokens.ngrams(text, 1)) == tokens(text)
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ("", "b 4, a 2, c 2, d 1"),
+        ("-n 2", "b 4, a 2"),
+        ("--min-count 2 --sort item", "a 2, b 4, c 2"),
+        ("--sort item -n 1 --partitions 3", "a 2"),
+        ("--once", "b 3, a 2, c 1, d 1"),
+        ("--once --format paragraphs", "a 2, b 2, c 1, d 1"),
+        ("--once --format files -n 2", "a 1, b 1"),
+        ("--ngram 3", "b b a 1, b c c 1"),
+        ("--stopwords stop", "c 2, d 1"),
+    ],
+)
+def test_words_command(sh, options, expected):
+    sh.write("stop", "\ufeff A \r\n\r\nb\r\n")
+    rows = sh.lines("words", sh.write("text", "B b a\nb c c\n\nb, a. d"), *options.split())
+    assert ", ".join(rows).replace("\t", " ") == expected
+
+
+@pytest.mark.parametrize(
+    ("encoding", "given", "word"),
+    [
+        *[("gbk", "GBK", "東"), ("gb18030", "gb18030", "𠀀"), ("big5", "big5", "許"), ("shift_jis", "sjis", "表")],
+        *[("cp1252", "windows-1252", "œuf"), ("cp1251", "cp1251", "мир"), ("utf-16-le", "utf-16", "上")],
+        *[("utf-16", None, "上"), ("utf-32", None, "上"), ("utf-8-sig", "gbk", "上")],
+    ],
+)
+def test_encodings(sh, encoding, given, word):
+    sh.write("a", f"{word}\r\n{word} {word}\r".encode(encoding))
+    for size in 1, "1M":
+        job = mf.jobs.words(input=mf.Records(encoding=given))
+        assert list(job.run("a", engine=mf.Inline(split_size=size))) == [(word, 3)]
+
+
+def test_a_list_must_be_utf8(sh):
+    with pytest.raises(mf.InputError, match="stop, line 2: a list must be UTF-8"):
+        mf.Words(stopwords=sh.write("stop", "a\n悟空\n".encode("gbk")))
+
+
+def test_a_subclass_of_words_is_really_called(sh):
+    class Reversed(mf.Words):
+        def map(self, key, line):
+            return super().map(key, line[::-1])
+
+    assert list(mf.Job(Reversed(), mf.Sum()).run(sh.write("a", "ab"))) == [("ba", 1)]
+
+
+def test_a_tab_in_a_token_keeps_the_row_a_row(sh):
+    sh.write("a", "x\ty,x\\a,x z")
+    assert sh.lines("words", "a", "--pattern", "[^,]+") == ["x\\ty\t1", "x z\t1", "x\\a\t1"]
+    sh.lines("index", "a", "--pattern", "[^,]+", "-o", "index")
+    assert [entry.total for entry in mf.jobs.lookup("index", ["x\ty", "X z", "x\\a"])] == [1, 1, 1]
+
+
+@given(st.lists(texts, max_size=3), engines, st.sampled_from(["words", "space"]), st.sampled_from([1, 3]))
+def test_lookup_finds_every_word_that_was_indexed(some, engine, kind, partitions):
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [f"{folder}/{name}" for name in ["b", "a:1", "悟"][: len(some)]]
+        expected = {}
+        for path, text in sorted(zip(paths, some, strict=True)):
+            Path(path).write_bytes(f"\ufeff{text}".encode())
+            for word, count in Counter(mf.Tokenizer(kind)(text)).items():
+                expected.setdefault(word, {})[path] = count
+        job = mf.jobs.index(mf.Words(kind)).replace(partitions=partitions)
+        assert len(job.run(paths, f"{folder}/index", engine=engine, keep=False)) == len(expected)
+        for word in [*expected, "0", "absent", "𠀀"]:
+            [entry] = mf.jobs.lookup(f"{folder}/index", [word])
+            files = expected.get(word, {})
+            assert (entry.word, entry.total, list(entry.files.items())) == (
+                word,
+                sum(files.values()),
+                list(files.items()),
+            )
+
+
+def test_an_index_of_version_1_opens(sh):
+    assert sh.lines("lookup", STORED_INDEX, "Slips,", "苹果", "沙师弟") == [
+        "slips\t4\tsample/harvest.txt:4",
+        "苹果\t4\tsample/秋收.txt:4",
+        "沙师弟\t0",
+    ]
+
+
+def test_lookup_refuses_what_it_cannot_trust(sh):
+    def damaged(name, change):
+        shutil.rmtree("index", ignore_errors=True)
+        path = Path(shutil.copytree(STORED_INDEX, "index"), name)
+        path.write_bytes(change(path.read_bytes())) if change else path.unlink()
+        return sh.fails("lookup", "index", "the", "a")
+
+    newer = lambda data: json.dumps({**json.loads(data), "version": 2}).encode()  # noqa: E731
+    assert "upgrade mapfold" in damaged("_mapfold.json", newer)
+    assert "not an index" in damaged("_SUCCESS", None)
+    assert "part-r-00000" in damaged("part-r-00000", None)
+    assert "cut short" in damaged("part-r-00000", lambda data: data[:-3])
+    assert "mapfold index INPUT -o FOLDER" in sh.fails("lookup", "nowhere", "a")
