@@ -12,8 +12,8 @@ from . import machine
 
 T = TypeVar("T", bound=Task)
 _UNITS = {"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30, "t": 1 << 40}
-# A table larger than this is no faster, and its serial numbers would soon outgrow 32 bits.
-_LARGEST_BUDGET = 4 << 30
+# Beyond this a table is slower than spilling: fresh pages cost more to fault in than a run costs to merge.
+_LARGEST_BUDGET = 512 << 20
 
 
 def parse_size(size: int | str, name: str) -> int:
