@@ -137,13 +137,13 @@ def test_top(data, engine, n):
     same(mf.Job().top(n, by="key").run(mf.Items(data), engine=engine), by_key)
 
 
-@given(pairs(values=st.integers(0, 3)), engines, st.sampled_from([1, 4]))
-def test_a_chain(data, engine, partitions):
+@given(pairs(values=st.integers(0, 3)), engines, st.sampled_from([1, 4]), st.sampled_from([6, None]))
+def test_a_chain(data, engine, partitions, n):
     def swap(key, value):
         yield value, key
 
-    job = mf.Job(None, mf.Sum(), partitions=partitions).top(6).then(mf.Job(swap, collect))
-    expected = model.run(model.top(model.run(data, None, total), 6), swap, collect)
+    job = mf.Job(None, mf.Sum(), partitions=partitions).top(n).then(mf.Job(swap, collect))
+    expected = model.run(model.top(model.run(data, None, total), n), swap, collect)
     same(job.run(mf.Items(data), engine=engine), expected)
 
 
@@ -241,6 +241,7 @@ def test_block_checks(parts):
     assert count_filled_lines(bytearray(b"." + data)) == sum(bool(line.strip(" \t")) for line in lines)
 
 
+@pytest.mark.kernels
 @pytest.mark.parametrize(
     "engine",
     [mf.Local(3, memory="300K", split_size="20K"), mf.Local(2), InProcess(2, memory="20K"), mf.Inline()],
@@ -265,6 +266,13 @@ def test_many_keys_give_the_same_bytes_everywhere(sh, engine):
         file = io.BytesIO()
         job.run("a.txt", file, engine=engine, keep=False)
         assert file.getvalue().decode() == "".join(f"{word}\t{count}\n" for word, count in expected)
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("engine", [InProcess(1), InProcess(3, memory="600K")])
+def test_ranking_a_fold_keeps_ties_in_key_order(engine):
+    data = [(f"k{n * 7919 % 50_000}", n % 3) for n in range(50_000)]
+    assert list(mf.Job(None, mf.Sum()).top().run(mf.Items(data), engine=engine)) == model.top(data)
 
 
 def test_top_drops_only_what_cannot_be_among_the_first():

@@ -10,12 +10,13 @@ from mapfold.errors import PairError
 
 from .buffer import Buffer, compare_bytes, extend
 from .collector import Collector, Staged
-from .keys import put_key
+from .keys import key_bytes, put_key
 from .sorting import Item
 from .table import Slot, Table
 from .values import put_value
 
 KEYS_BETWEEN_CUTOFFS = declare(cython.const[Py_ssize_t], 1 << 14)
+KEYS_BETWEEN_LANDMARKS = declare(cython.const[Py_ssize_t], 1 << 14)
 
 
 @final
@@ -38,10 +39,15 @@ class Router(Collector):
 @final
 @cclass
 class Ranker(Collector):
-    """Orders whole pairs by key or `by_value`, highest first. With a `limit`, each run keeps only that many."""
+    """Orders whole pairs by key or `by_value`, highest first. With a `limit`, each run keeps only that many.
+
+    `keys_ascend` promises that each key is above all those before it, in this task and in earlier ones.
+    """
 
     by_value: bint
     limit: Py_ssize_t
+    landmark: bytes | None
+    until_landmark: Py_ssize_t
     cutoff: bytes  # the last key of a run that reached the limit: nothing after it can be among the first
 
     def __init__(
@@ -51,10 +57,12 @@ class Ranker(Collector):
         block_size: int,
         by_value: bint,
         limit: int | None,
+        keys_ascend: bint,
     ) -> None:
         Collector.__init__(self, spill, budget, block_size)
         self.limit = -1 if limit is None else min(limit, 2**60)
-        self.table = Table(hashed=False)  # pairs are seldom equal, and need not be grouped if they are
+        self.landmark = b"" if keys_ascend and by_value and limit is None else None
+        self.table = Table(hashed=self.landmark is not None)  # whole pairs are seldom equal, and need no grouping
         self.by_value, self.cutoff = by_value, b""
 
     @cfunc
@@ -71,7 +79,10 @@ class Ranker(Collector):
                 # No nested key is a prefix of another, so flipping the bits reverses the order.
                 for index in range(rank, out.size):
                     out.data[index] ^= 0xFF
-            put_key(out, key, 0)
+            if self.landmark is None:
+                put_key(out, key, 0)
+            else:
+                self.put_landmark(out, key)
         except PairError as error:
             raise PairError(f"`top` orders keys and values as it does keys, but {error}") from None
         key_end: Py_ssize_t = out.size
@@ -80,6 +91,18 @@ class Ranker(Collector):
             return 0
         put_value(out, (key, value), 0)
         return self.seal(start, key_end, key_end, 0)
+
+    @cfunc
+    @exceptval(-1)
+    def put_landmark(self, out: Buffer, key: Any) -> Py_ssize_t:
+        """Ascending keys need no sorting: it is enough to group them by value, since a group keeps its order.
+
+        Each stretch of keys goes under its first, so that the many with one value can still be divided among tasks.
+        """
+        if not self.until_landmark:
+            self.landmark, self.until_landmark = key_bytes(key), KEYS_BETWEEN_LANDMARKS
+        self.until_landmark -= 1
+        return out.put_bytes(cast(bytes, self.landmark))
 
     @cfunc
     @exceptval(-1)

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from enum import Enum
 from typing import cast
 
+from ..components import Fold
 from ..folds import Count
 from ..formats.output import Text
 from ..kernels import Collector, Merge, PairWriter, Partitioner, Ranker, Router, Sink
@@ -32,7 +33,8 @@ def open_sink(attempt: Attempt, step: Step, target: Target, budget: int, partiti
         shuffle.close()
     elif target is Target.RANKING:
         runs = _Runs(attempt, KeyLayout())
-        ranker = Ranker(runs.spill, budget, runs.block_size, step.ranked == "value", step.limit)
+        keys_ascend = isinstance(step.reducer, Fold) and not step.layout.partitioned
+        ranker = Ranker(runs.spill, budget, runs.block_size, step.ranked == "value", step.limit, keys_ascend)
         yield ranker
         attempt.outcome.pairs += ranker.close()
     else:
