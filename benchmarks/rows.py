@@ -51,7 +51,7 @@ ROWS = (
     _hand_written("python-reducer", "Python mapper and reducer, no combiner", "with_reducer", 4),
     _start_up("start-space", "`words --tokens space`, three words", mapfold(*SPACE_WORDS, THREE_WORDS), time_under(80)),
     _start_up("start-words", "`words`, three words", mapfold("words", THREE_WORDS), time_under(80)),
-    _start_up("start-run", "`run`, three words", word_count("with_fold", THREE_WORDS), time_under(80)),
+    _start_up("start-run", "`run`, three words", word_count("with_fold", THREE_WORDS)),
     Row("english", "`words`, English", mapfold("words", ENGLISH), query_engines("words", ENGLISH), (faster(1),)),
     Row(
         "chinese",

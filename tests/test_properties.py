@@ -184,6 +184,10 @@ WORDS = [
     mf.Words(keep_case=True),
     mf.Words(stopwords=["A", "é", "北京"]),
     mf.Words("space", stopwords=["a"]),
+    mf.Words(ngram=2),
+    mf.Words(ngram=3, stopwords=["b"]),
+    mf.Words("space", ngram=2),
+    mf.Words("chars", ngram=2),
 ]
 
 

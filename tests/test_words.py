@@ -4,10 +4,11 @@ import json
 import shutil
 import tempfile
 from collections import Counter
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from strategies import engines, texts
 
@@ -59,12 +60,15 @@ def test_ngrams(text, options, expected):
     assert list(mf.Tokenizer(**options).ngrams(text, 2)) == expected
 
 
-@given(texts, st.sampled_from(tokenizer.KINDS))
-def test_portions_and_clauses_have_the_same_tokens(text, kind):
-    tokens = mf.Tokenizer(kind)
+@settings(max_examples=5 * settings.default.max_examples)
+@given(texts, st.sampled_from(tokenizer.KINDS), st.booleans(), st.sampled_from([(), ("a", "é")]))
+def test_every_short_cut_agrees_with_the_rules(text, kind, keep_case, stopwords):
+    tokens = mf.Tokenizer(kind, keep_case=keep_case, stopwords=stopwords)
+    text = text.replace("\x7f", "\ud800")
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(tokenizer, "_PORTION", 3)
-        assert list(tokens.stream(text)) == list(tokens.ngrams(text, 1)) == tokens(text)
+        assert list(tokens.stream(text)) == list(tokens.ngrams(text, 1)) == tokens(text) == tokens.tokens_by_rule(text)
+    assert list(tokens.ngrams(text, 2)) == [f"{a} {b}" for run in tokens.runs_by_rule(text) for a, b in pairwise(run)]
 
 
 @pytest.mark.parametrize(

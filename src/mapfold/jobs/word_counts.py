@@ -4,12 +4,13 @@ from collections.abc import Iterable
 from itertools import chain, repeat
 from typing import Any
 
+from .. import limits
 from ..components import InputFormat, Pairs
 from ..errors import UsageError
 from ..formats.lines import Lines
 from ..formats.records import Record, Records, texts_of
 from ..job import Job
-from ..kernels import WordTally
+from ..kernels import NgramTally, WordTally
 from ..plan import Recipe, StockMapper
 from ..text.lists import WordList, as_side_files
 from ..text.tokenizer import Tokenizer
@@ -33,8 +34,8 @@ class Words(StockMapper):
         ngram: int = 1,
         once: bool = False,
     ) -> None:
-        if not isinstance(ngram, int) or ngram < 1:
-            raise UsageError(f"an n-gram has 1 or more tokens, not {ngram!r}")
+        if not isinstance(ngram, int) or not 1 <= ngram <= limits.NGRAM:
+            raise UsageError(f"an n-gram has from 1 to {limits.NGRAM:,} tokens, not {ngram!r}")
         self.tokenizer = Tokenizer(
             tokens, pattern=pattern, keep_case=keep_case, stopwords=stopwords, dictionary=dictionary
         )
@@ -52,17 +53,12 @@ class Words(StockMapper):
 
     def recipe(self, format: InputFormat) -> Recipe | None:
         tokenizer = self.tokenizer
-        # These rules may look past an ASCII separator, which a tally cannot.
-        if (
-            type(format) is not Lines
-            or self.ngram > 1
-            or self.once
-            or tokenizer.kind == "pattern"
-            or tokenizer.mixed_words
-        ):
+        if type(format) is not Lines or self.once or not tokenizer.normalizer:
             return None
+        if self.ngram > 1:
+            return NgramTally, (tokenizer.normalizer, self.ngram)
         special = None if tokenizer.kind == "chars" else tokenizer.stopwords
-        refine = str.split if tokenizer.kind == "space" and not special else tokenizer.stream
+        refine = str.split if tokenizer.kind == "space" and not special else tokenizer.tokens_by_rule
         return WordTally, (refine, tokenizer.kind != "space", not tokenizer.keep_case, special)
 
 

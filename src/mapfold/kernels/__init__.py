@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from .keys import *
     from .lines import *
     from .merge import *
+    from .ngrams import *
     from .partitions import *
     from .pipes import *
     from .ranking import *

@@ -126,12 +126,36 @@ def is_between(byte: uchar, first: uchar, last: uchar) -> uchar:
 @cfunc
 @inline
 @exceptval(check=False)
+def is_space(byte: uchar) -> uchar:
+    """As `str.split` has it."""
+    return is_between(byte, 9, 13) | is_between(byte, 28, 32)
+
+
+@cfunc
+@inline
+@exceptval(check=False)
+def is_letter(byte: uchar) -> uchar:
+    """A capital differs from its small letter by one bit."""
+    return is_between(byte | 32, ord("a"), ord("z"))
+
+
+@cfunc
+@inline
+@exceptval(check=False)
+def is_word_byte(byte: uchar) -> uchar:
+    """Whether it may be part of a word, as any byte past ASCII may."""
+    return is_letter(byte) | is_between(byte, ord("0"), ord("9")) | (byte == APOSTROPHE) | byte >> 7
+
+
+@cfunc
+@inline
+@exceptval(check=False)
 def non_space_bits(data: p_uchar) -> ulonglong:
-    """A bit for each of 64 bytes, set unless `str.split` would split at it."""
+    """A bit for each of 64 bytes, set unless it is a space."""
     flags = declare(uchar[64])
     index: Py_ssize_t
     for index in range(64):
-        flags[index] = (is_between(data[index], 9, 13) | is_between(data[index], 28, 32)) ^ 1
+        flags[index] = is_space(data[index]) ^ 1
     return gather_flags(flags)
 
 
@@ -144,9 +168,8 @@ def word_bits(data: p_uchar, case_bit: uchar) -> ulonglong:
     index: Py_ssize_t
     for index in range(64):
         byte: uchar = data[index]
-        letter: uchar = is_between(byte | 32, ord("a"), ord("z"))
-        flags[index] = letter | is_between(byte, ord("0"), ord("9")) | (byte == APOSTROPHE) | byte >> 7
-        data[index] = byte | (-letter & case_bit)
+        flags[index] = is_word_byte(byte)
+        data[index] = byte | (-is_letter(byte) & case_bit)
     return gather_flags(flags)
 
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from itertools import chain, groupby
+from itertools import chain
 from typing import Any
 from unicodedata import normalize
 
 from ..errors import UsageError
+from ..kernels import Normalizer
 from .chinese import HAN, cutter, parse_dictionary
 from .lists import WordList, entries
 from .patterns import compiled
@@ -18,7 +19,7 @@ _WORD_PART = r"[[\p{L}\p{M}\p{N}]--\p{Han}]"
 # A mark belongs to the letter before it, so it starts no token: the one that colours an emoji is not a word.
 _PIECE = rf"(?V1)({HAN}+)|({_WORD_START}{_WORD_PART}*(?:['’]{_WORD_PART}+)*)"
 _CHARACTER = r"[\p{L}\p{N}]\p{M}*"
-_PUNCTUATION = r"[^\p{L}\p{M}\p{N}\s'’]+|(?<![\p{L}\p{M}\p{N}])['’]|['’](?![\p{L}\p{M}\p{N}])"
+_PUNCTUATION = r"[^\p{L}\p{M}\p{N}\s\x1c-\x1f'’]+|(?<![\p{L}\p{M}\p{N}])['’]|['’](?![\p{L}\p{M}\p{N}])"
 _PORTION = 1 << 16
 
 
@@ -67,24 +68,52 @@ class Tokenizer:
         return {"tokens": tokens, "pattern": self.pattern, "keep_case": self.keep_case, "dictionary": dictionary}
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in ("_cut", "_pieces", "_split_mixed")}
+        return {name: value for name, value in vars(self).items() if not hasattr(Tokenizer, name)}  # nothing cached
 
     def __call__(self, text: str) -> list[str]:
+        if self.kind != "words" or not self.normalizer:
+            return self.tokens_by_rule(text)
+        return self.normalizer(text).split()
+
+    def tokens_by_rule(self, text: str) -> list[str]:
+        """The definition, which takes no short cut for ASCII."""
         tokens = self._all_tokens(text)
         return [token for token in tokens if token not in self.stopwords] if self.stopwords else tokens
 
     def stream(self, text: str) -> Iterable[str]:
         """The same tokens. Those of an enormous line are not all held at once."""
-        if len(text) <= _PORTION or self.kind == "pattern" or self.mixed_words:
+        if len(text) <= _PORTION or not self.normalizer:
             return self(text)
-        return chain.from_iterable(map(self, _portions(text, r"[ \t\u3000]" if self.kind == "space" else "[ \t。，]")))
+        separator = r"[ \t\u3000]" if self.kind == "space" else "[ \t。，]"
+        return chain.from_iterable(map(self, _portions(text, separator)))
 
     def ngrams(self, text: str, n: int) -> Iterator[str]:
         """Each `n` tokens in a row, joined by a space. None spans a stop word, or punctuation between words."""
+        runs = map(str.split, self.normalizer(text).split("\n")) if self.normalizer else self.runs_by_rule(text)
+        for tokens in runs:
+            if len(tokens) >= n:
+                yield from map(" ".join, zip(*[tokens[start:] for start in range(n)], strict=False))
+
+    def runs_by_rule(self, text: str) -> Iterator[list[str]]:
+        """The tokens before, between and after the places where an n-gram stops."""
         for clause in self._clauses(text):
-            for is_stopword, group in groupby(clause, self.stopwords.__contains__):
-                if not is_stopword and len(tokens := list(group)) >= n:
-                    yield from map(" ".join, zip(*(tokens[start:] for start in range(n)), strict=False))
+            start = 0
+            for place, token in enumerate(clause if self.stopwords else ()):
+                if token in self.stopwords:
+                    yield clause[start:place]
+                    start = place + 1
+            yield clause[start:]
+
+    @cached_property
+    def normalizer(self) -> Normalizer | None:
+        """Applies the rules only to what is not plain ASCII. None if a token may hold an ASCII separator."""
+        if self.kind == "pattern" or self.mixed_words:
+            return None
+        trusts_ascii = self.kind != "chars" and not self.stopwords
+        return Normalizer(self._normal_text, self.kind != "space", not self.keep_case, trusts_ascii)
+
+    def _normal_text(self, chunk: str) -> str:
+        return "\n".join(" ".join([*run, ""]) for run in self.runs_by_rule(chunk))
 
     def normal_form(self, word: str) -> str:
         """A word as it is written when it is a token."""
@@ -137,7 +166,7 @@ class Tokenizer:
                 if index:
                     yield clause
                     clause = []
-                clause += self._all_tokens(stretch)
+                clause += self._all_tokens(stretch) if stretch else ()
         yield clause
 
     @cached_property
