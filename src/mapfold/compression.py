@@ -3,9 +3,20 @@
 import io
 import os
 import sys
-from typing import IO, Any
+from typing import IO, Any, cast
 
-SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
+# The suffix of each codec in org.apache.hadoop.io.compress.
+HADOOP_CODECS = {
+    "DefaultCodec": ".deflate",
+    "DeflateCodec": ".deflate",
+    "GzipCodec": ".gz",
+    "BZip2Codec": ".bz2",
+    "SnappyCodec": ".snappy",
+    "Lz4Codec": ".lz4",
+    "ZStandardCodec": ".zst",
+}
+SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".deflate", ".snappy", ".lz4")
+_FRAMED = (".snappy", ".lz4")
 _READ_SIZE = 1 << 17
 
 
@@ -24,10 +35,14 @@ def zstd() -> Any:
 
 
 def _decompressor(suffix: str) -> Any:
-    if suffix == ".gz":
+    if suffix in (".gz", ".deflate"):
         from isal import igzip_lib
 
-        return igzip_lib.IgzipDecompressor(igzip_lib.DECOMP_GZIP)
+        return igzip_lib.IgzipDecompressor(igzip_lib.DECOMP_GZIP if suffix == ".gz" else igzip_lib.DECOMP_ZLIB)
+    if suffix in _FRAMED:
+        from .framing import FramedDecompressor
+
+        return FramedDecompressor(suffix)
     if suffix == ".bz2":
         import bz2
 
@@ -57,7 +72,8 @@ class Decompressed(io.RawIOBase):
             data = b""
             if self.member.eof:
                 data = self.member.unused_data
-                while not (data := data.lstrip(b"\0")):  # members may be padded with zeros
+                padding = b"" if self.suffix in _FRAMED else b"\0"
+                while not (data := data.lstrip(padding)):
                     if not (data := self.file.read(_READ_SIZE)):
                         return 0
                 self.member = _decompressor(self.suffix)
@@ -76,13 +92,40 @@ class Decompressed(io.RawIOBase):
         super().close()
 
 
-def compressing(file: IO[bytes], suffix: str) -> IO[bytes]:
-    """A writer whose bytes depend on nothing but the data. Closing it leaves `file` open."""
-    writer: Any
-    if suffix == ".gz":
-        import gzip
+def compressor(suffix: str) -> Any:
+    """An object with `compress` and `flush`, whose bytes depend on nothing but the data."""
+    if suffix in (".gz", ".deflate"):
+        import zlib
 
-        writer = gzip.GzipFile("", "wb", compresslevel=3, fileobj=file, mtime=0)
-    else:
-        writer = zstd().ZstdFile(file, "wb")
-    return writer  # type: ignore[no-any-return]
+        return zlib.compressobj(3, wbits=zlib.MAX_WBITS + 16 * (suffix == ".gz"))
+    if suffix in _FRAMED:
+        from .framing import FramedCompressor
+
+        return FramedCompressor(suffix)
+    if suffix == ".bz2":
+        import bz2
+
+        return bz2.BZ2Compressor()
+    return zstd().ZstdCompressor()
+
+
+class _Compressing(io.RawIOBase):
+    def __init__(self, file: IO[bytes], suffix: str) -> None:
+        self.file, self.compressor = file, compressor(suffix)
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        self.file.write(self.compressor.compress(data))
+        return len(data)
+
+    def close(self) -> None:
+        if not self.closed:
+            super().close()
+            self.file.write(self.compressor.flush())
+
+
+def compressing(file: IO[bytes], suffix: str) -> IO[bytes]:
+    """Closing the writer leaves `file` open."""
+    return cast(IO[bytes], _Compressing(file, suffix))
