@@ -29,6 +29,7 @@ class Split(NamedTuple):
     file: File | None = None
     # Set if `file` is a temporary copy of just this split, dealt out from a stream: the lines that came before it.
     lines_before: int | None = None
+    number: int = 0  # its place among a step's splits, for a mapper that takes each as a task of its own
 
     @property
     def name(self) -> str:
@@ -61,6 +62,9 @@ class Component:
     config: Mapping[str, Any]
     counters: Counter[Any]
     files: Mapping[str, "Path"]
+    # True for an adapter of mapfold's that runs a user's script or command. It is also given a temporary folder.
+    runs_user_code = False
+    scratch: str
 
 
 class InputFormat(Component):
@@ -107,6 +111,8 @@ class Mapper(Component):
 class Reducer(Component):
     """One copy sees a whole partition, in key order."""
 
+    partition: int | str | None  # None in a combiner
+
     def setup(self) -> MaybePairs:
         return None
 
@@ -141,6 +147,10 @@ class OutputFormat(Component):
     def write(self, pairs: Iterable[tuple[Any, Any]], file: IO[bytes]) -> None:
         """Write one part to a binary file. The engine names the file, and commits it."""
         raise NotImplementedError(f"{type(self).__name__} must define write(self, pairs, file)")
+
+    def part_name(self, kind: str, number: int, rows: int) -> str | None:
+        """The name of a part file, or None to leave it out. `kind` is m for a map-only job, and otherwise r."""
+        return f"part-{kind}-{number:05}"
 
     def for_suffix(self, suffix: str) -> "OutputFormat":
         """The format to use when the output is one file with this suffix."""

@@ -1,11 +1,11 @@
 """A job as data: its steps, and the path that each will take."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Protocol
 
-from .components import Fold, InputFormat, Mapper, OutputFormat, Reducer, Split
+from .components import Fold, InputFormat, Mapper, OutputFormat, RecordStream, Reducer, Split
 from .folds import Count, Sum
-from .kernels import Tally
+from .kernels import Sink, Tally
 from .shuffle.runs import KeyLayout
 
 Function = Callable[[Any, Any], Any]
@@ -23,9 +23,36 @@ class StockMapper(Mapper):
         return None
 
 
+class MapRecords(Protocol):
+    def __call__(self, records: RecordStream, sink: Sink, function: Function | None = None) -> None:
+        """Hand records to a sink, or what a function makes of them. They are counted, and bad ones dealt with."""
+
+
+class BulkMapper(Mapper):
+    """Takes a whole split at once, as a command does. Each split is a task, and in a map-only step a part."""
+
+    runs_user_code = True
+
+    def map_split(self, format: InputFormat, copy: MapRecords, sink: Sink) -> int:
+        """Returns the number of records that it read without `copy`."""
+        copy(format.read(self.split), sink)
+        return 0
+
+
+class BulkReducer(Reducer):
+    """Takes all its pairs at once, in order. Each has its own key, even under `group_by`."""
+
+    runs_user_code = True
+
+    def reduce_all(self, copy: Callable[[Sink, bool], None], sink: Sink) -> None:
+        """`copy` hands the pairs to a sink; given False, with None for each value."""
+        copy(sink, True)
+
+
 def is_stock(part: object) -> bool:
     """Whether a component is mapfold's own code: a subclass of a stock component is not."""
-    return part is None or (getattr(part, "__module__", None) or "").startswith("mapfold.")
+    is_own = (getattr(part, "__module__", None) or "").startswith("mapfold.")
+    return part is None or (is_own and not getattr(part, "runs_user_code", False))
 
 
 class Step(NamedTuple):
@@ -103,6 +130,8 @@ def _explain_step(step: Step, input: InputFormat | None) -> list[tuple[str, str]
     stages = []
     if step.mapper is None:
         stages.append(("map", "none: records pass through as they are"))
+    elif isinstance(step.mapper, BulkMapper):
+        stages.append(("map", f"{mapper}: one task for each split, which it takes whole"))
     elif input and step.counting_mapper and step.counting_mapper.recipe(input.for_file(Split("input"))):
         stages.append(("map", f"{mapper}: counted straight from bytes, because only the counts of its items matter"))
     else:

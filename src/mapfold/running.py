@@ -60,7 +60,7 @@ def run_plan(
         direct = direct and not (in_parts and last.ranked and last.partitions > 1)
         pieces = stages.run_steps(inputs, Target.TEXT if direct else Target.PAIRS)
         if to is not None:
-            parts = parts_of(last, pieces) if in_parts else [whole(pieces)]
+            parts = parts_of(last, pieces, plan.output) if in_parts else [whole(pieces)]
             paths = (
                 {part.name: [piece.path for piece in part.pieces] for part in parts} if direct else stages.write(parts)
             )

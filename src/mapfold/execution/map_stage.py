@@ -7,7 +7,7 @@ from typing import IO
 from ..components import Cutter, InputFormat, Mapper
 from ..engines.base import Engine
 from ..files import File, identity
-from ..plan import Step, is_stock
+from ..plan import BulkMapper, Step, is_stock
 from ..scratch import unique_path, writing_temporary
 from ..tasks.failures import blaming
 from ..tasks.map_task import Input
@@ -51,6 +51,10 @@ def map_inputs(
         deal_from=max(total // (2 * engine.workers), fixed, task_size // 2) // _COMPRESSION_RATIO,
         spool=lambda fill: _spool(folder, fill),
     )
+    if isinstance(step.mapper, BulkMapper):
+        for number, input in enumerate(input for whole in inputs for input in _cut(whole, job_format, cutter)):
+            yield [input._replace(split=input.split._replace(number=number))]
+        return
     task: list[Input] = []
     room = task_size
     for whole in inputs:

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..plan import Step
+from ..components import OutputFormat
+from ..plan import BulkMapper, Step
 from ..shuffle.pieces import Partition, Piece
 from ..tasks.write_task import WriteTask
 
@@ -28,35 +29,40 @@ class Part(NamedTuple):
         return tasks
 
 
-def whole(pieces: Sequence[Piece], name: str = "") -> Part:
-    return Part(name, list(pieces), 0, sum(piece.rows for piece in pieces))
+def whole(pieces: Sequence[Piece]) -> Part:
+    return Part("", list(pieces), 0, sum(piece.rows for piece in pieces))
 
 
-def parts_of(step: Step, pieces: Sequence[Piece]) -> list[Part]:
+def parts_of(step: Step, pieces: Sequence[Piece], output: OutputFormat) -> list[Part]:
     kind = "m" if step.reducer is None and not step.ranked else "r"
+    parts = []
+    for partition, part in _divide(step, pieces).items():
+        folder, number = (f"{partition}/", 0) if isinstance(partition, str) else ("", partition)
+        if name := output.part_name(kind, number, part.rows):
+            parts.append(part._replace(name=folder + name))
+    return parts
 
-    def name(partition: Partition) -> str:
-        return f"{partition}/part-{kind}-00000" if isinstance(partition, str) else f"part-{kind}-{partition:05}"
 
+def _divide(step: Step, pieces: Sequence[Piece]) -> dict[Partition, Part]:
     if step.ranked:
         # Equal shares of the rows, in order, so that the parts are the same however the work was divided.
         total = whole(pieces).rows
         ends = [-(-total * index // step.partitions) for index in range(step.partitions + 1)]
-        return [_slice(name(index), pieces, ends[index], ends[index + 1]) for index in range(step.partitions)]
+        return {index: _slice(pieces, ends[index], ends[index + 1]) for index in range(step.partitions)}
     groups: dict[Partition, list[Piece]] = {}
     size = 0
     for piece in pieces:
         if step.shuffles:
             groups.setdefault(piece.partition, []).append(piece)
         else:
-            if not groups or size >= _MAP_ONLY_PART_SIZE:
+            if not groups or size >= _MAP_ONLY_PART_SIZE or isinstance(step.mapper, BulkMapper):
                 groups[len(groups)], size = [], 0
             groups[len(groups) - 1].append(piece)
             size += piece.size
-    return [whole(group, name(partition)) for partition, group in (groups or {0: []}).items()]
+    return {partition: whole(group) for partition, group in (groups or {0: []}).items()}
 
 
-def _slice(name: str, pieces: Sequence[Piece], start: int, stop: int) -> Part:
+def _slice(pieces: Sequence[Piece], start: int, stop: int) -> Part:
     chosen: list[Piece] = []
     skip = at = 0
     for piece in pieces:
@@ -64,4 +70,4 @@ def _slice(name: str, pieces: Sequence[Piece], start: int, stop: int) -> Part:
             skip = skip if chosen else start - at
             chosen.append(piece)
         at += piece.rows
-    return Part(name, chosen, skip, stop - start)
+    return Part("", chosen, skip, stop - start)

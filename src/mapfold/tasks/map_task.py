@@ -6,7 +6,7 @@ from ..components import InputFormat, Mapper, RecordStream, Split
 from ..errors import BadRecord, InputError, PairError
 from ..formats.textual import TextFormat
 from ..kernels import Sink, Tally, count_filled_lines, count_lines, map_records
-from ..plan import Function, Recipe, Step
+from ..plan import BulkMapper, Function, Recipe, Step
 from ..shuffle.pieces import StoredPairs
 from .attempt import Attempt, BadRecords
 from .failures import blaming, failure, is_fatal, summarize, title
@@ -72,6 +72,8 @@ class _SplitMapper:
         self.format.advance = attempt.advance  # type: ignore[method-assign, assignment]
         self.mapper = attempt.fresh(step.mapper)
         self.function: Function | None = self.mapper.map if isinstance(self.mapper, Mapper) else self.mapper
+        if isinstance(self.mapper, Mapper) and self.mapper.runs_user_code:
+            self.mapper.scratch = attempt.context.folder
         self.skip_bad = attempt.plan.skip_bad
         self.bad = attempt.outcome.bad.setdefault(self.split.path, BadRecords()) if self.skip_bad else BadRecords()
 
@@ -85,8 +87,12 @@ class _SplitMapper:
                 self._scan(self.format, tally)
                 if counter.counts_by_path:
                     tally.flush()
+            elif isinstance(self.mapper, BulkMapper):
+                taken_whole = self.mapper.map_split(self.format, self._map, self.sink)
+                self.attempt.outcome.records += taken_whole
+                self.bad.good += taken_whole
             else:
-                self._map(self.format.read(self.split))
+                self._map(self.format.read(self.split), self.sink, self.function)
         self._hook("cleanup")
 
     def _hook(self, name: str) -> None:
@@ -95,9 +101,9 @@ class _SplitMapper:
             with blaming("the mapper", self.mapper, f" in {name}, on {self.split.path}"):
                 self.sink.drain(getattr(self.mapper, name)())
 
-    def _map(self, records: RecordStream) -> None:
+    def _map(self, records: RecordStream, sink: Sink, function: Function | None = None) -> None:
         bad_before = self.bad.count
-        count, blank = map_records(records, self.function, self.sink, self.skip_bad, self._on_bad)
+        count, blank = map_records(records, function, sink, self.skip_bad, self._on_bad)
         self.attempt.outcome.records += count
         self.bad.good += count - blank - (self.bad.count - bad_before)
 
@@ -106,7 +112,7 @@ class _SplitMapper:
         for block in format.blocks(self.split):
             text = block.as_utf8()
             if text is None or not tally.can_take(text):
-                self._map(format.records(block))
+                self._map(format.records(block), self.sink, self.function)
                 continue
             lines, filled = count_lines(text), count_filled_lines(text) if self.skip_bad else 0
             left = tally.scan(text)
@@ -114,7 +120,7 @@ class _SplitMapper:
             self.bad.good += filled - len(left) - tally.continued
             if left:
                 records = list(format.records(block))
-                self._map(records[index] for index in left)
+                self._map((records[index] for index in left), self.sink, self.function)
 
     def _on_bad(self, error: BaseException, key: Any, index: int) -> None:
         if is_fatal(error):

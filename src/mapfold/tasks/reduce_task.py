@@ -45,13 +45,13 @@ class ReduceTask(NamedTuple):
             with open_sink(attempt, step, self.target, budget, shares[0].partition) as sink:
                 for share in shares:
                     merge.stop = share.stop
-                    self._reduce(attempt, merge, sink)
+                    self._reduce(attempt, merge, sink, share.partition)
         attempt.outcome.groups += merge.groups
 
-    def _reduce(self, attempt: Attempt, merge: Merge, sink: Sink) -> None:
+    def _reduce(self, attempt: Attempt, merge: Merge, sink: Sink, partition: Partition) -> None:
         step = attempt.plan.steps[self.step]
         if self.is_ranking or step.reducer is None:
             with blaming("the output format", attempt.plan.output):
                 merge.unwrap(sink, step.limit)
         else:
-            reduce_groups(attempt, step, merge, sink)
+            reduce_groups(attempt, step, merge, sink, partition)

@@ -2,31 +2,42 @@
 
 import reprlib
 from collections.abc import Iterator
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 from ..components import Fold, Reducer
 from ..folds import Count, Sum
-from ..kernels import Merge, Sink
-from ..plan import Function, Step
+from ..kernels import Merge, Sink, copy_merged
+from ..plan import BulkReducer, Function, Step
+from ..shuffle.pieces import Partition
 from .attempt import Attempt
 from .failures import blaming
 
 
-def reduce_groups(attempt: Attempt, step: Step, merge: Merge, sink: Sink) -> None:
-    reducer: Any = attempt.fresh(step.reducer)
+def _fresh(attempt: Attempt, part: object, partition: Partition | None) -> Any:
+    part = attempt.fresh(part)
+    if isinstance(part, Reducer):
+        part.partition = partition
+        if part.runs_user_code:
+            part.scratch = attempt.context.folder
+    return part
+
+
+def reduce_groups(attempt: Attempt, step: Step, merge: Merge, sink: Sink, partition: Partition) -> None:
+    reducer: Any = _fresh(attempt, step.reducer, partition)
     if isinstance(reducer, Fold) and type(reducer) not in (Sum, Count):
         fold = reducer
 
         def reducer(key: Any, states: Iterator[Any]) -> list[tuple[Any, Any]]:
             return [(key, fold.finish(reduce(fold.merge, states)))]
 
-    _apply("the reducer", step.reducer, reducer, merge, sink, whole_keys=False)
+    whole_keys = isinstance(reducer, BulkReducer) and step.group_by is not None
+    _apply("the reducer", step.reducer, reducer, merge, sink, whole_keys)
 
 
 def combine_groups(attempt: Attempt, step: Step, merge: Merge, sink: Sink) -> None:
     """A combiner sees whole keys, even under `group_by`."""
-    combiner: Any = attempt.fresh(step.combining)
+    combiner: Any = _fresh(attempt, step.combining, None)
     if isinstance(combiner, Fold) and (not step.sums or step.group_by):
         fold = combiner
         # The table has already counted or summed what it could. A reducer's states are finished only at the end.
@@ -42,6 +53,10 @@ def combine_groups(attempt: Attempt, step: Step, merge: Merge, sink: Sink) -> No
 def _apply(
     role: str, part: object, reducer: Reducer | Sum | Function, merge: Merge, sink: Sink, whole_keys: bool
 ) -> None:
+    if isinstance(reducer, BulkReducer):
+        with blaming(role, part):
+            reducer.reduce_all(partial(copy_merged, merge, whole_keys), sink)
+        return
     if isinstance(reducer, Reducer):
         with blaming(role, part, " in setup"):
             sink.drain(reducer.setup())
