@@ -1,0 +1,166 @@
+"""The text input formats of Hadoop's old API. Their records are bytes, which are neither decoded nor checked."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import IO
+
+from ..components import Cutter, RecordStream, Split
+from ..errors import BadRecord, UsageError
+from ..files import reading
+from ..formats.encoding import UTF8
+from ..formats.textual import BLOCK_SIZE, Block, TextFormat, end_of_last_line
+from ..kernels import LineReader
+from .paths import input_files
+from .properties import Properties, number, separator
+
+_SPLIT = "mapreduce.input.fileinputformat.split."
+_LONGEST_LINE = "mapreduce.input.linerecordreader.line.maxlength"
+_SLOP = 1.1  # a file's last split may be this much larger than the others
+_LOOK = 1 << 12
+
+
+def input_splits(paths: str, properties: Properties, largest_first: bool) -> list[Split]:
+    """One for each file. Its `data` is the size of split that `mapreduce.job.maps` asks for."""
+    files = list(input_files(paths, properties))
+    if largest_first:
+        files.sort(key=lambda entry: -entry[1].size)
+    maps = number(properties, "mapreduce.job.maps", 0)
+    goal = max(sum(file.size for _, file in files) // maps, 1) if maps else None
+    return [Split(path, data=goal, file=file) for path, file in files]
+
+
+def split_size(split: Split, properties: Properties, engine_size: int) -> int:
+    """The engine's size of split stands in for Hadoop's size of block."""
+    return max(min(split.data or engine_size, engine_size), number(properties, f"{_SPLIT}minsize", 0))
+
+
+class TextInput(TextFormat):
+    """(byte offset, line). The source is a comma list, as `join_paths` makes. Given an `encoding`, lines become UTF-8.
+
+    Hadoop numbers its map tasks from the largest split down. `largest_first` does so for files.
+    """
+
+    def __init__(self, properties: Properties, encoding: str | None = None, largest_first: bool = False) -> None:
+        super().__init__(encoding)
+        if _LONGEST_LINE in properties:
+            raise UsageError(f"{_LONGEST_LINE} is not supported: mapfold drops no line for its length")
+        self.properties, self.decodes, self.largest_first = properties, encoding is not None, largest_first
+        self.delimiter = self._delimiter()
+        if self.delimiter and self.decodes:
+            raise UsageError("textinputformat.record.delimiter cannot be used with --encoding")
+
+    def _delimiter(self) -> bytes:
+        return str(self.properties.get("textinputformat.record.delimiter", "")).encode()
+
+    def splits(self, source: str) -> list[Split]:
+        return input_splits(source, self.properties, self.largest_first)
+
+    def cut(self, split: Split, cutter: Cutter) -> Iterator[Split]:
+        """A compressed file stays whole, for a mapper may count on seeing all of it."""
+        file, size = split.file, split_size(split, self.properties, cutter.size)
+        if file is None or file.compression or (not file.is_pipe and file.size <= size * _SLOP):
+            yield split
+        elif file.is_pipe or self.decodes or self.delimiter:
+            yield from super().cut(split, cutter._replace(size=size, stream_size=lambda _: size))
+        else:
+            with reading(split.path), split.open() as opened:
+                start, edge = 0, size
+                while file.size - edge + size > size * _SLOP and (end := _next_line(opened, edge)) < file.size:
+                    yield split._replace(start=start, end=end)
+                    start, edge = end, -(-end // size) * size
+                yield split._replace(start=start)
+
+    @property
+    def can_start_anywhere(self) -> bool:  # type: ignore[override]
+        return not self.delimiter  # it may overlap itself, as a blank line's does
+
+    def last_boundary(self, data: bytearray, codec: str) -> int:
+        if not self.delimiter:
+            return end_of_last_line(data)
+        return len(data) - len(data.split(self.delimiter)[-1])
+
+    def _open_text(self, split: Split, file: IO[bytes]) -> tuple[IO[bytes], bytearray, str, int]:
+        if self.decodes or split.lines_before is not None:
+            return super()._open_text(split, file)
+        if split.start:
+            file.seek(split.start)
+            return file, bytearray(), UTF8, 0
+        head = file.read(3 if split.end is None else min(split.end, 3))
+        bom = 3 if head == codecs.BOM_UTF8 else 0
+        return file, bytearray(head[bom:]), UTF8, bom
+
+    def records(self, block: Block) -> RecordStream:
+        if self.decodes:
+            return (line if isinstance(line, BadRecord) else (line[0], line[1].encode()) for line in block.lines())
+        if self.delimiter:
+            return self._delimited(block)
+        return LineReader(block.data, block.offset, block.bom, lambda line: (line, 0), BadRecord)  # type: ignore[arg-type, return-value]
+
+    def _delimited(self, block: Block) -> RecordStream:
+        records = bytes(block.data).split(self.delimiter)
+        at = 0
+        for record in records if records[-1] else records[:-1]:
+            yield block.offset + at + (block.bom if at else 0), record
+            at += len(record) + len(self.delimiter)
+
+    def as_lines(self, block: Block) -> bytearray | None:
+        """The block's values, each followed by LF; None if they can be had only from `records`."""
+        text = None if self.delimiter else block.as_utf8() if self.decodes else block.data
+        if text and b"\r" in text:
+            text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        return text + b"\n" if text and not text.endswith(b"\n") else text
+
+
+def _next_line(file: IO[bytes], edge: int) -> int:
+    """Where the first line that starts after `edge` does."""
+    file.seek(edge)
+    while data := file.read(_LOOK):
+        if match := re.search(rb"\r\n?|\n", data):
+            return edge + match.end() + (match.end() == len(data) and match[0] == b"\r" and file.read(1) == b"\n")
+        edge += len(data)
+    return edge
+
+
+class NLineInput(TextInput):
+    """Each split is a fixed number of lines. Only a plain file can be cut so."""
+
+    def __init__(self, properties: Properties, encoding: str | None = None, largest_first: bool = False) -> None:
+        super().__init__(properties, encoding, largest_first)
+        self.lines = number(properties, "mapreduce.input.lineinputformat.linespermap", 1, least=1)
+        if self.decodes or self.delimiter:
+            raise UsageError("NLineInputFormat cannot be used with --encoding or textinputformat.record.delimiter")
+
+    def splits(self, source: str) -> list[Split]:
+        splits = super().splits(source)
+        for split in splits:
+            if split.file and (split.file.compression or split.file.is_pipe):
+                raise UsageError(f"NLineInputFormat cannot read {split.path}, which is compressed or is a pipe")
+        return [split for split in splits if split.size]
+
+    def cut(self, split: Split, cutter: Cutter) -> Iterator[Split]:
+        lines = (line for block in self.blocks(split, BLOCK_SIZE) for line in self.records(block))
+        start = 0
+        for end, _ in islice(lines, self.lines, None, self.lines):  # type: ignore[misc]
+            yield split._replace(start=start, end=end)
+            start = end
+        yield split._replace(start=start)
+
+
+class KeyValueInput(TextInput):
+    """Each line cut at its first separator, of which only the first byte counts."""
+
+    def __init__(self, properties: Properties, encoding: str | None = None, largest_first: bool = False) -> None:
+        super().__init__(properties, encoding, largest_first)
+        self.separator = separator(properties, "mapreduce.input.keyvaluelinerecordreader.key.value.separator")[:1]
+
+    def _delimiter(self) -> bytes:
+        return b""
+
+    def records(self, block: Block) -> RecordStream:
+        for line in super().records(block):
+            yield line if isinstance(line, BadRecord) else line[1].partition(self.separator)[::2]
+
+    def as_lines(self, block: Block) -> None:
+        return None

@@ -1,0 +1,169 @@
+"""A command as a mapper, a combiner or a reducer."""
+
+import errno
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from typing import NamedTuple
+
+from ...components import Component, InputFormat, RecordStream, Split
+from ...errors import JobError, PairError, UsageError
+from ...formats.output import Text
+from ...kernels import Sink, TextWriter, count_lines, drain_lines
+from ...plan import BulkMapper, BulkReducer, MapRecords
+from ...scratch import unique_path, writing_temporary
+from ..environment import task_variables, variables
+from ..inputs import TextInput
+from .process import Log, Process
+from .shipped import Shipped, fill_folder
+
+
+def words_of(command: str) -> list[str]:
+    """As Hadoop cuts a command: there is no shell and no escape, and a quote also ends a word."""
+    if "\0" in command or not re.fullmatch(r"""(?:'[^']*'|"[^"]*"|[^'"])*+""", command):
+        raise UsageError(f"the command {command} has a quote that is not closed")
+    words = ["".join(parts) for parts in re.findall(r"""'([^']*)'|"([^"]*)"|([^'" ]+)""", command)]
+    words = [word for word in words if word]
+    if not words:
+        raise UsageError("a command cannot be empty")
+    return words
+
+
+class Protocol(NamedTuple):
+    """How pairs become a command's lines, and its lines pairs."""
+
+    sends_keys: bool
+    sends_values: bool
+    separator_in: bytes
+    separator_out: bytes
+    key_fields: int  # 0 if a whole line is a key with no value
+
+
+class Setting(NamedTuple):
+    """What all the commands of a job share."""
+
+    files: list[Shipped]
+    job_variables: Mapping[str, str]
+    reporter_prefix: bytes
+    shows_status: bool
+    must_succeed: bool
+    timeout: float
+
+
+class Command(NamedTuple):
+    role: str
+    text: str
+    words: list[str]
+    protocol: Protocol
+    variables: Mapping[str, str]
+    setting: Setting
+
+    @contextmanager
+    def running(self, part: Component, task: Split | int | str | None, sink: Sink) -> Iterator[Process]:
+        """The command's output goes to `sink`. When the block ends, so must the command."""
+        setting, protocol = self.setting, self.protocol
+        place = f" on {task.path}" if isinstance(task, Split) else "" if task is None else f" on partition {task}"
+        title = f"the {self.role} `{self.text}`{place}"
+
+        def take_lines(lines: bytearray) -> None:
+            try:
+                drain_lines(sink, lines, protocol.separator_out, protocol.key_fields)
+            except PairError as error:
+                raise JobError(f"{title} failed: {error}") from None
+
+        with ExitStack() as stack:
+            folder = unique_path(part.scratch)
+            stack.callback(shutil.rmtree, folder, ignore_errors=True)
+            work, temporary, side_output = (os.path.join(folder, name) for name in ("work", "tmp", "output"))
+            with writing_temporary(folder):
+                for path in (work, temporary, side_output):
+                    os.makedirs(path)
+                fill_folder(work, setting.files, part.files, self.words[0], part.scratch)
+            own = {"PWD": work, "TMPDIR": temporary, **variables({"mapreduce.task.output.dir": side_output})}
+            environment = {**os.environ, **task_variables(setting.job_variables, task), **own, **self.variables}
+            child = stack.enter_context(self._start(title, work, environment))
+            stack.callback(child.kill)
+            log = Log(part.counters, setting.reporter_prefix, setting.shows_status)
+            process = Process(child, title, take_lines, log, setting.must_succeed, setting.timeout)
+            yield process
+            process.finish()
+            if written := os.listdir(side_output):
+                raise JobError(
+                    f"{title} wrote {written[0]} in mapreduce_task_output_dir; only its stdout can be output"
+                )
+
+    def _start(self, title: str, folder: str, environment: Mapping[str, str]) -> "subprocess.Popen[bytes]":
+        program, *arguments = self.words
+        if os.path.isfile(os.path.join(folder, program)):
+            program = os.path.join(folder, program)
+
+        def start(*words: str) -> "subprocess.Popen[bytes]":
+            pipe = subprocess.PIPE
+            return subprocess.Popen(words, 0, None, pipe, pipe, pipe, cwd=folder, env=environment)
+
+        try:
+            return start(program, *arguments)
+        except OSError as error:
+            if error.errno == errno.ENOEXEC:  # like a shell, Java takes a file with no #! line for a shell script
+                return start("/bin/sh", program, *arguments)
+            is_script = error.errno == errno.ENOENT and os.path.isfile(program)
+            reason = "the program on its #! line is not installed" if is_script else error.strerror
+            raise JobError(f"{title} could not be started: {reason}") from None
+
+    def writer(self, feed: Callable[[bytes], None]) -> TextWriter:
+        return Text(self.protocol.separator_in.decode()).writer(feed)
+
+
+class CommandMapper(BulkMapper):
+    def __init__(self, command: Command) -> None:
+        self.command = command
+
+    def map_split(self, format: InputFormat, copy: MapRecords, sink: Sink) -> int:
+        count = 0
+        with self.command.running(self, self.split, sink) as process:
+            writer = self.command.writer(process.feed)
+
+            def send(records: RecordStream) -> None:
+                copy(self._chosen(records), writer)
+                writer.close()
+
+            if self.command.protocol.sends_keys or not isinstance(format, TextInput):
+                send(format.read(self.split))
+                return 0
+            for block in format.blocks(self.split):
+                if (lines := format.as_lines(block)) is None:
+                    send(format.records(block))
+                else:
+                    count += count_lines(lines)
+                    process.feed(lines)
+        return count
+
+    def _chosen(self, records: RecordStream) -> RecordStream:
+        sends_keys, sends_values, *_ = self.command.protocol
+        if sends_keys and sends_values:
+            return records
+        side = 0 if sends_keys else 1
+        return ((record[side], None) if isinstance(record, tuple) else record for record in records)
+
+
+class CommandReducer(BulkReducer):
+    """A reducer or a combiner. With no input it is not started, since Hadoop would discard its output."""
+
+    def __init__(self, command: Command) -> None:
+        self.command = command
+
+    def reduce_all(self, copy: Callable[[Sink, bool], None], sink: Sink) -> None:
+        with ExitStack() as stack:
+            process: Process | None = None
+
+            def feed(lines: bytes) -> None:
+                nonlocal process
+                process = process or stack.enter_context(self.command.running(self, self.partition, sink))
+                process.feed(lines)
+
+            writer = self.command.writer(feed)
+            copy(writer, self.command.protocol.sends_values)
+            writer.close()
