@@ -206,6 +206,11 @@ def test_memory_is_bounded_when_a_phrase_spans_every_line_break(sh, name):
         tracemalloc.stop()
 
 
+def test_a_phrase_wraps_round_an_enormous_line(sh):
+    sh.write("in.txt", b"a\nb" + b"." * (20 << 20) + b"a\nb")
+    assert count("in.txt", ["a b"]) == [("a b", 2)]
+
+
 def test_a_hundred_thousand_phrases(sh):
     phrases = [f"<{number} x>" for number in range(100_000)]
     sh.write("in.txt", "<7\nx> <99999 x> <7 x>")

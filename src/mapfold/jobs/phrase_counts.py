@@ -68,6 +68,9 @@ class PhraseTally(Tally):
         self.search = phrases.scan(wrapped=running is not None)
         self.interruptions = 0
 
+    def can_take(self, block: bytearray) -> bool:
+        return True  # no key comes from the text
+
     def scan(self, block: bytearray) -> list[int]:
         if self.running and self.running.interruptions != self.interruptions:
             self.interruptions = self.running.interruptions
