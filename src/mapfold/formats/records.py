@@ -1,25 +1,91 @@
 """The input of the built-in jobs."""
 
+from collections.abc import Iterable
+
 from ..components import InputFormat, Split
-from ..errors import UsageError
+from ..compression import split_suffix
+from ..errors import InputError, UsageError
+from .encoding import canonical
 from .lines import Lines, Paragraphs, WholeFiles
+from .selection import Condition, Field, Selection, parse_fields
+from .textual import TextFormat
 
 # What a built-in's mapper receives: a text, the chosen fields of a row, or None for a row that was filtered out.
 Record = str | tuple[str, ...] | None
-FORMATS = {"lines": Lines, "paragraphs": Paragraphs, "files": WholeFiles}
+TEXTS = {"lines": Lines, "paragraphs": Paragraphs, "files": WholeFiles}
+FORMATS = (*TEXTS, "tsv", "csv", "jsonl", "parquet", "access")
+_BY_SUFFIX = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".parquet": "parquet"}
 
 
 class Records(InputFormat):
-    """Reads each file as `format` says, and refuses binary files."""
+    """Reads each file as `format` or its suffix says, and refuses binary files.
 
-    def __init__(self, format: str | None = None, *, encoding: str | None = None) -> None:
+    `fields` are names, or positions from 1. `where` holds conditions such as "status >= 400", which must all be met.
+    """
+
+    def __init__(
+        self,
+        format: str | None = None,
+        *,
+        fields: Field | Iterable[Field] = (),
+        delimiter: str | None = None,
+        header: bool | None = None,
+        where: str | Iterable[str] = (),
+        encoding: str | None = None,
+    ) -> None:
         if format is not None and format not in FORMATS:
             raise UsageError(f"unknown format {format!r}; choose from {', '.join(FORMATS)}")
-        self.text = FORMATS[format or "lines"](encoding)
-        self.text.refuses_binary = True
+        conditions = tuple(map(Condition.parse, [where] if isinstance(where, str) else where))
+        self.selection = Selection(parse_fields(fields), conditions)
+        self.format, self.delimiter, self.header, self.encoding = format, delimiter, header, canonical(encoding)
+        self.names = [field for field in self.selection.needed if isinstance(field, str)]
+        self.wants_table = bool(self.selection.needed) or delimiter is not None or header is not None
+        if format in TEXTS and self.wants_table:
+            raise UsageError(f"--format {format} has no fields, so --field, --where and the like do not apply to it")
+        if format not in (None, "tsv", "csv") and (delimiter is not None or header is not None):
+            raise UsageError(f"--format {format} has no delimiter or header")
+        if self.names and header is False:
+            raise UsageError(f"without a header there is no field called {self.names[0]!r}; give its number")
+        self.for_file(Split(""))  # refuses wrong settings now
+
+    def format_of(self, path: str) -> str:
+        return self.format or _BY_SUFFIX.get(split_suffix(path)[0]) or ("tsv" if self.wants_table else "lines")
+
+    def splits(self, source: str) -> Iterable[Split]:
+        splits = list(super().splits(source))
+        if any(self.format_of(split.path) == "parquet" for split in splits):
+            from .parquet import require_pyarrow
+
+            require_pyarrow(InputError)
+        return splits
 
     def for_file(self, split: Split) -> InputFormat:
-        return self.text
+        format = self._make(self.format_of(split.path))
+        if isinstance(format, TextFormat):
+            format.refuses_binary = True
+        return format.for_file(split)
+
+    def _make(self, format: str) -> InputFormat:
+        if format in TEXTS:
+            return TEXTS[format](self.encoding)
+        if format == "access":
+            from .access_log import AccessLog
+
+            return AccessLog(self.selection, self.encoding)
+        if format == "jsonl":
+            from .json_lines import JsonFields
+
+            return JsonFields(self.selection, self.encoding)
+        if format == "parquet":
+            from .parquet import ParquetFields
+
+            return ParquetFields(self.selection)
+        from .delimited import Delimited
+
+        is_csv = format == "csv"
+        header = is_csv or bool(self.names) if self.header is None else self.header
+        delimiter = "\t" if self.delimiter is None and not is_csv else self.delimiter
+        return Delimited(self.selection, delimiter, is_csv, header, self.encoding)
 
 
 def texts_of(record: Record) -> tuple[str, ...]:

@@ -1,0 +1,46 @@
+"""mapfold top"""
+
+from argparse import ArgumentParser, Namespace
+from typing import IO
+
+from ..jobs import top
+from .options import add_inputs, add_job_options, add_ranking, ranking_of, text
+from .record_options import add_records, records_of
+from .reporting import run_and_report
+
+EXAMPLES = r"""
+  mapfold top search.log --field 3 -n 3
+  mapfold top search.log --field 1 --pattern '^(\d\d)' --where '4 <= 10' --sort item -n all
+  mapfold top orders.csv --field country,product -o report.html
+  mapfold top access.log* --format access --field path --where 'status = 404'
+  mapfold top events.jsonl.gz --field user.name"""
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_inputs(parser)
+    parser.add_argument(
+        "--pattern",
+        type=text,
+        metavar="REGEX",
+        help="count the first match, or its group 1, in the first field or line",
+    )
+    add_records(parser)
+    add_ranking(parser, 10)
+    add_job_options(parser)
+
+
+def execute(options: Namespace, stdout: IO[bytes]) -> None:
+    records = records_of(options)
+    # Whole rows of a table come in any width, which the terminal's table cannot be headed for.
+    has_columns = options.field or all(records.format_of(path) == "lines" for path in options.inputs)
+    run_and_report(
+        top(input=records, pattern=options.pattern, **ranking_of(options)),
+        options,
+        stdout,
+        found=lambda summary: [
+            f"{summary.pairs:,} matched",
+            f"{summary.skipped:,} skipped",
+            f"{summary.keys:,} distinct",
+        ],
+        total=(lambda result: result.summary.pairs) if has_columns else None,
+    )

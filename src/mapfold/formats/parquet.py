@@ -1,0 +1,203 @@
+"""Parquet, in and out, on pyarrow."""
+
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from importlib.util import find_spec
+from itertools import chain, count
+from typing import IO, Any
+
+from ..components import Cutter, InputFormat, RecordStream, Split
+from ..errors import BadRecord, Error, InputError, OutputError
+from ..files import reading
+from .json_lines import MISSING, as_text, value_at
+from .output import StockOutput, is_record, to_json
+from .pairs_as_rows import SCALARS, batches, header_of, set_aside
+from .selection import Field, Selection, column_of, folded, listing
+
+_ROWS_READ_AT_ONCE = 4096
+_ROW_GROUP_BYTES = 16 << 20
+
+
+def require_pyarrow(kind: type[Error] = Error) -> None:
+    if find_spec("pyarrow") is None:
+        raise kind("Parquet needs pyarrow, which is not installed. Install it with: pip install pyarrow")
+
+
+@contextmanager
+def _opened(split: Split) -> Iterator[Any]:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    with reading(split.path), split.open() as file:
+        try:
+            yield pq.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
+        except (pa.ArrowException, UnicodeError, OverflowError) as error:
+            raise InputError(f"cannot read {split.path} as Parquet: {error}") from None
+
+
+class _RowGroups(InputFormat):
+    """A split's `data` is its row groups and the number of its first row. Keys are row numbers, from 0."""
+
+    def check(self, names: Sequence[str], path: str) -> None:
+        """Refuse a file by its column names."""
+
+    def cut(self, split: Split, cutter: Cutter) -> Iterator[Split]:
+        file = split.file
+        if file and (file.is_pipe or file.compression):  # Parquet is read from its end
+            with reading(split.path), split.open() as stream:
+                yield split._replace(file=cutter.spool(lambda copy: shutil.copyfileobj(stream, copy)), lines_before=0)
+            return
+        if file is None or file.size <= cutter.size:
+            yield split
+            return
+        with _opened(split) as parquet:
+            self.check(parquet.schema_arrow.names, split.path)
+            groups = [parquet.metadata.row_group(at) for at in range(parquet.num_row_groups)]
+        # Each row stands for an equal share of the file's bytes.
+        rows_in_all = sum(group.num_rows for group in groups) or 1
+        first = first_row = row = 0
+        for after, group in enumerate(groups, 1):
+            row += group.num_rows
+            start, end = file.size * first_row // rows_in_all, file.size * row // rows_in_all
+            if end - start >= cutter.size or after == len(groups):
+                yield split._replace(start=start, end=end, data=(range(first, after), first_row))
+                first, first_row = after, row
+
+    def read(self, split: Split) -> RecordStream:
+        groups, first_row = split.data or (None, 0)
+        with _opened(split) as parquet:
+            names = parquet.schema_arrow.names
+            self.check(names, split.path)
+            wanted = self.columns_to_read(names, split.path)
+            for batch in parquet.iter_batches(_ROWS_READ_AT_ONCE, groups, wanted, use_threads=False):
+                yield from self.records(batch, first_row, split.path)
+                first_row += batch.num_rows
+        self.advance(split.size)
+
+    def columns_to_read(self, names: Sequence[str], path: str) -> list[str] | None:
+        return None
+
+    def records(self, batch: Any, first_row: int, path: str) -> RecordStream:
+        return enumerate(batch.to_pylist(), first_row)
+
+    def locate(self, split: Split, key: Any, index: int) -> str:
+        return f"{split.path}, row {key + 1}"
+
+
+class ParquetFields(_RowGroups):
+    """The chosen fields of each row, as text. Only their columns are read."""
+
+    def __init__(self, selection: Selection) -> None:
+        self.selection = selection
+
+    def check(self, names: Sequence[str], path: str) -> None:
+        if not self.selection.fields:
+            raise InputError(f"say which field of {path} to use, with --field; {listing(names)}")
+        self.columns_to_read(names, path)
+
+    def columns_to_read(self, names: Sequence[str], path: str) -> list[str]:
+        self.places = [_place(field, names, path) for field in self.selection.needed]
+        return list(dict.fromkeys(name for name, _ in self.places))
+
+    def records(self, batch: Any, first_row: int, path: str) -> RecordStream:
+        rows = zip(*(_texts(batch.column(name), inner, path) for name, inner in self.places), strict=True)
+        if not self.selection.conditions and not any(inner for _, inner in self.places):
+            return enumerate(rows, first_row)
+        return map(self._record, count(first_row), rows)
+
+    def _record(self, number: int, cells: tuple[str | None, ...]) -> Any:
+        try:
+            return number, self.selection.record(cells)
+        except BadRecord as error:
+            return BadRecord(str(error), number)
+
+
+def _place(field: Field, names: Sequence[str], path: str) -> tuple[str, str]:
+    """A field's column, and the dotted name that is left to follow inside it."""
+    inner = ""
+    if isinstance(field, str) and folded(field) not in map(folded, names):
+        first, _, rest = field.partition(".")
+        field, inner = (first, rest) if folded(first) in map(folded, names) else (field, "")
+    return names[column_of(field, names, path)], inner
+
+
+def _texts(column: Any, inner: str, path: str) -> Iterable[str | None]:
+    import pyarrow as pa
+
+    while inner and pa.types.is_struct(column.type):
+        name, inner = _place(inner, [field.name for field in column.type], path)
+        column = column.flatten()[column.type.get_field_index(name)]
+    if inner:
+        values = (None if value is None else value_at(value, inner) for value in column.to_pylist())
+        return [None if value is MISSING else as_text(value) for value in values]
+    if pa.types.is_nested(column.type):
+        return map(as_text, column.to_pylist())
+    if column.type not in (pa.string(), pa.large_string()):
+        column = column.cast(pa.large_string())
+    return (column.fill_null("") if column.null_count else column).to_pylist()  # type: ignore[no-any-return]
+
+
+class Parquet(_RowGroups, StockOutput):
+    """As input, (row number, dict), of `columns` if they are given. As output, a row for each pair."""
+
+    suffixes = (".parquet",)
+
+    def __init__(self, columns: Sequence[str] | None = None) -> None:
+        require_pyarrow()
+        StockOutput.__init__(self, columns)
+
+    def columns_to_read(self, names: Sequence[str], path: str) -> list[str] | None:
+        return None if self.columns is None else [names[column_of(name, names, path)] for name in self.columns]
+
+    def write(self, pairs: Iterable[tuple[Any, Any]], file: IO[bytes]) -> None:
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
+        schema = pa.schema([(name, pa.null()) for name in header_of(self.columns or ())])
+
+        def tables() -> Iterator[Any]:
+            nonlocal schema
+            for batch in batches(pairs, self.columns):
+                names = dict.fromkeys(chain.from_iterable(batch))
+                table = pa.table({name: _array(name, [_storable(row.get(name)) for row in batch]) for name in names})
+                schema = pa.unify_schemas([schema, table.schema], promote_options="permissive")
+                yield table
+
+        try:
+            with set_aside(tables(), file) as again, pq.ParquetWriter(file, schema, compression="zstd") as writer:
+                for group in _row_groups(again):
+                    table = pa.concat_tables([schema.empty_table(), *group], promote_options="permissive")
+                    writer.write_table(table.combine_chunks())
+        except pa.ArrowException as error:
+            raise OutputError(f"a Parquet column holds one type, but these pairs do not: {error}") from None
+
+
+def _array(name: str, cells: list[Any]) -> Any:
+    import pyarrow as pa
+
+    try:
+        return pa.array(cells)
+    except (pa.ArrowException, OverflowError, UnicodeError) as error:
+        raise OutputError(f"the column {name} does not fit one Parquet type: {error}") from None
+
+
+def _storable(cell: Any) -> Any:
+    """A dict's keys may differ in every row, so what is not a value or a flat list is stored as JSON."""
+    if type(cell) in SCALARS:
+        return cell
+    if isinstance(cell, (list, tuple)) and all(type(each) in SCALARS for each in cell):
+        return list(cell)
+    return to_json(cell) if isinstance(cell, (list, tuple, dict, set, frozenset)) or is_record(cell) else cell
+
+
+def _row_groups(tables: Iterable[Any]) -> Iterator[list[Any]]:
+    group, size = [], 0
+    for table in tables:
+        group.append(table)
+        size += table.nbytes
+        if size >= _ROW_GROUP_BYTES:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group

@@ -1,0 +1,213 @@
+"""What tables in text share: a layout that the top of the file decides, and rows cut out by a compiled splitter."""
+
+import copy
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from typing import Any, NamedTuple, Protocol, Self
+
+from ..components import Cutter, RecordStream, Split
+from ..errors import BadRecord, InputError
+from ..kernels import RUNAWAY_QUOTE, Splitter
+from .encoding import UTF8, undecodable
+from .selection import Selection
+from .textual import BLOCK_SIZE, Block, TextFormat, end_of_last_line
+
+SAMPLE_SIZE = 1 << 16
+
+
+class Layout(NamedTuple):
+    """What the top of a file says about the rest."""
+
+    names: tuple[str, ...] = ()
+    delimiter: str = "\t"
+    top_lines: int = 0  # titles and the header
+    body: int = 0  # the offset of what follows them
+
+
+class MakesSplitter(Protocol):
+    """Equal ones make splitters that are alike, so that their splits can share a tally."""
+
+    def __call__(self) -> Splitter: ...
+
+
+class _Dressed(NamedTuple):
+    """A split's `data`, with the layout that only the driver saw."""
+
+    layout: Layout | None
+    data: Any
+
+
+def _undressed(split: Split) -> Split:
+    return split._replace(data=split.data.data) if isinstance(split.data, _Dressed) else split
+
+
+class TextTable(TextFormat):
+    """A subclass says how to find the layout, and how to split a row. `read` gives what `selection` chooses."""
+
+    selection = Selection()
+    has_layout = True  # False if there is nothing to learn from the top of a file
+    split = Split("")
+    _layout: Layout | None = None
+
+    def find_layout(self, sample: bytearray, path: str) -> Layout:
+        """`sample` is the file's first lines, as UTF-8."""
+        return Layout()
+
+    def splitter(self, layout: Layout) -> MakesSplitter:
+        raise NotImplementedError
+
+    def columns_in(self, layout: Layout) -> Sequence[int]:
+        """Where the splitter puts the selection's `needed` cells."""
+        raise NotImplementedError
+
+    def last_row_start(self, data: bytearray, codec: str, layout: Layout) -> int:
+        return end_of_last_line(data)
+
+    def for_file(self, split: Split) -> Self:
+        bound = copy.copy(self)
+        bound.split, bound._layout = split, None
+        return bound
+
+    @property
+    def layout(self) -> Layout:
+        if self._layout is None:
+            split = self.split
+            self._layout = split.data.layout if isinstance(split.data, _Dressed) else None
+            if self._layout is None and self.has_layout and split.file:
+                self._layout = _FromTheTop(self, split.path).learn(split)
+            self._layout = self._layout or self.find_layout(bytearray(), split.path)
+        return self._layout
+
+    def last_boundary(self, data: bytearray, codec: str) -> int:
+        return self.last_row_start(data, codec, self.layout)
+
+    def cut(self, split: Split, cutter: Cutter) -> Iterator[Split]:
+        if not self.has_layout:
+            yield from TextFormat.cut(self.for_file(split), split, cutter)
+            return
+        # A file that stays whole is left to its worker, and a stream shows its layout while it is dealt.
+        top, file = _FromTheTop(self, split.path), split.file
+        if file and not file.is_pipe and not file.compression and file.size > cutter.size:
+            top.learn(split)
+        for piece in top.cut(split, cutter):
+            yield piece._replace(data=_Dressed(top.layout, piece.data))
+
+    def blocks(self, split: Split, size: int = BLOCK_SIZE) -> Iterator[Block]:
+        """The blocks of the rows alone."""
+        if split is not self.split:
+            self.split, self._layout = split, None
+        body = self.layout.body
+        for block in super().blocks(_undressed(split), size):
+            if (top := body - block.offset - block.bom) <= 0:
+                yield block
+            elif top < len(block.data):
+                yield Block(block.data[top:], body, block.encoding)
+
+    def lines_before(self, split: Split, offset: int) -> int:
+        return super().lines_before(_undressed(split), offset)
+
+    def rows(self, block: Block, columns: Sequence[int] | None) -> list[tuple[int, Any]]:
+        """Each row's offset, with its cells (none if it is blank) or a BadRecord."""
+        splitter, start = self.splitter(self.layout)(), block.offset + block.bom
+        if block.codec == UTF8 and block.as_utf8() is not None:
+            rows = splitter.rows(block.data, start, columns)
+        else:
+            rows = _converted_rows(block, splitter, columns)
+        if rows and block.bom:
+            rows[0] = block.offset, rows[0][1]
+        return [self._refused(*row) if type(row[1]) is str else row for row in rows]
+
+    def _refused(self, offset: int, reason: str) -> tuple[int, BadRecord]:
+        if reason == RUNAWAY_QUOTE:  # skipping it would drop good rows uncounted
+            raise InputError(f"{self.locate(self.split, offset, 0)}: {reason}. Mend the quote")
+        return offset, BadRecord(reason, offset)
+
+    def records(self, block: Block) -> RecordStream:
+        """One for each row. A blank row gives an empty text, as a blank line does."""
+        columns, record = self.columns_in(self.layout), self.selection.record
+        takes_all = not self.selection.fields
+        for offset, cells in self.rows(block, None if takes_all else columns):
+            if type(cells) is not tuple:
+                yield cells
+            elif not cells:
+                yield offset, ""
+            else:
+                if takes_all:
+                    cells = (*(cells[at] if at < len(cells) else None for at in columns), *cells)
+                try:
+                    yield offset, record(cells)
+                except BadRecord as error:
+                    yield BadRecord(str(error), offset)
+
+
+def as_utf8(data: bytes | bytearray, codec: str) -> bytearray:
+    """With the same lines and delimiters, even where it does not decode."""
+    return bytearray(data.decode(codec, "replace"), UTF8, "replace")
+
+
+def bytes_in_lines(data: bytearray, count: int) -> int:
+    return sum(map(len, data.splitlines(keepends=True)[:count]))
+
+
+def _converted_rows(block: Block, splitter: Splitter, columns: Sequence[int] | None) -> list[tuple[int, Any]]:
+    """Rows are split after decoding, but known by their offsets in the file."""
+    data, codec, start = block.data, block.codec, block.offset + block.bom
+    text = as_utf8(data, codec)
+    line_starts = (accumulate(map(len, each.splitlines(keepends=True)), initial=0) for each in (text, data))
+    original = dict(zip(*line_starts, strict=True))
+    rows = splitter.rows(text, 0, columns)
+    ends = [*(original[at] for at, _ in rows[1:]), len(data)]
+    converted = []
+    for (at, cells), end in zip(rows, ends, strict=True):
+        offset = start + original[at]
+        try:
+            data[original[at] : end].decode(codec)
+        except UnicodeDecodeError as error:
+            cells = cells if cells == RUNAWAY_QUOTE else undecodable(error, block.encoding, offset)
+        converted.append((offset, cells))
+    return converted
+
+
+class _FromTheTop(TextFormat):
+    """Reads a table from its first byte, header and all, and learns the layout on the way."""
+
+    def __init__(self, table: TextTable, path: str) -> None:
+        super().__init__(table.encoding)
+        self.table, self.path = table, path
+        self.can_start_anywhere, self.refuses_binary = table.can_start_anywhere, table.refuses_binary
+        self.layout: Layout | None = None
+        self.has_seen_top = False
+
+    def learn(self, split: Split) -> Layout | None:
+        next(self.blocks(_undressed(split)._replace(start=0, end=None), SAMPLE_SIZE), None)
+        return self.layout
+
+    def _look_at(self, data: bytearray, codec: str) -> Layout:
+        """The sample is the same however the file is read."""
+        end = len(data) if len(data) <= SAMPLE_SIZE else end_of_last_line(data, SAMPLE_SIZE) or bytes_in_lines(data, 1)
+        try:
+            return self.table.find_layout(as_utf8(data[:end], codec), self.path)
+        except InputError:
+            for line in Block(data[:end], 0, codec).lines():
+                if isinstance(line, BadRecord):  # the likelier cause
+                    raise InputError(f"{self.path}: {line}") from None
+            raise
+
+    def last_boundary(self, data: bytearray, codec: str) -> int:
+        if self.layout is None:
+            if len(data) <= SAMPLE_SIZE or not end_of_last_line(data):
+                return 0
+            self.layout = self._look_at(data, codec)
+        return self.table.last_row_start(data, codec, self.layout)
+
+    def blocks(self, split: Split, size: int = BLOCK_SIZE) -> Iterator[Block]:
+        for block in super().blocks(split, size):
+            if not self.has_seen_top:
+                self.has_seen_top = True
+                layout = self.layout or self._look_at(block.data, block.codec)
+                top = layout.top_lines and block.bom + bytes_in_lines(block.data, layout.top_lines)
+                for line in Block(block.data[: max(top - block.bom, 0)], 0, block.encoding).lines():
+                    if isinstance(line, BadRecord):
+                        raise InputError(f"{self.path}, in the header: {line}")
+                self.layout = layout._replace(body=top)
+            yield block
