@@ -4,12 +4,16 @@ import io
 import os
 import stat
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import IO, NamedTuple
+from typing import IO, TYPE_CHECKING, NamedTuple
 
 from .compression import Decompressed, split_suffix
 from .errors import InputError
+from .urls import Url, is_url, resolve, without_credentials
+
+if TYPE_CHECKING:
+    from .stores.base import Entry, Store
 
 STDIN = "-"
 METADATA = "_mapfold.json"
@@ -32,11 +36,16 @@ class File(NamedTuple):
     compression: str = ""
     is_pipe: bool = False  # it can be read only once, and only by the process that listed it
     in_folder: str = ""  # the folder through which it was found, unless it was named itself
+    store: "Store | None" = None  # set if `location` is a URL, and then `version` stands in for `identity`
+    version: str = ""
 
     def open(self) -> IO[bytes]:
         if self.location == STDIN:
             return open(sys.stdin.fileno(), "rb", closefd=False)
-        file = open(self.location, "rb")  # noqa: SIM115 (the caller closes it)
+        if self.store:
+            file = self.store.open(self.store.path_of(self.location), self.version)
+        else:
+            file = open(self.location, "rb")  # noqa: SIM115 (the caller closes it)
         try:
             self.check_unchanged(file)
         except OSError:
@@ -46,6 +55,8 @@ class File(NamedTuple):
 
     def check_unchanged(self, opened: IO[bytes]) -> None:
         """A file may grow, as a log does, but the job must see all that was there when it began."""
+        if self.store:
+            return  # it checks as it opens and reads
         status = os.fstat(opened.fileno())
         if identity(status) != self.identity or status.st_size < self.size:
             raise OSError("it shrank or was replaced while the job ran; run the job again, on a copy if need be")
@@ -60,11 +71,75 @@ def reading(path: str) -> Iterator[None]:
 
 
 def list_files(source: str) -> Iterator[tuple[str, File]]:
-    """Each file of a path, folder or glob, in name order, with its path as it was reached."""
+    """Each file of a path, folder, glob or URL, in name order, with its path as it was reached."""
     if source == STDIN:
         with reading("standard input"):
             yield STDIN, File(STDIN, 0, identity(os.fstat(sys.stdin.fileno())), is_pipe=True)
         return
+    where = resolve(source)
+    if isinstance(where, Url):
+        with reading(str(where)):
+            yield from _list_remote(where, without_credentials(source))
+    else:
+        scheme = "file://" if is_url(source) else ""
+        yield from ((scheme + path, file) for path, file in _list_local(where))
+
+
+def find_file(source: str) -> File | None:
+    """The one file that a path or URL names, if there is one."""
+    where = resolve(source)
+    if not isinstance(where, Url):
+        return _file(where, os.stat(where), "") if os.path.isfile(where) else None
+    from .stores import store_of
+
+    store = store_of(where)
+    entry = store.info(where.path)
+    return _remote_file(store, entry, "") if entry and not entry.is_folder else None
+
+
+def exists(source: str) -> bool:
+    where = resolve(source)
+    if not isinstance(where, Url):
+        return os.path.lexists(where)
+    from .stores import store_of
+
+    return store_of(where).info(where.path) is not None
+
+
+def _is_input(name: str) -> bool:
+    return not name.startswith(".") and name not in NOT_INPUT
+
+
+def _list_remote(url: Url, given: str) -> Iterator[tuple[str, File]]:
+    from .stores import store_of
+    from .stores.listing import matches
+
+    store = store_of(url)
+    if entry := store.info(url.path):
+        found = {given: entry}
+    else:
+        by_path = {entry.path: entry for entry in matches(store, url.path)}
+        # A match is shown as a URL, as an absolute path or as a relative one, as the pattern was written.
+        head = given.rstrip("/").removesuffix(url.path) if is_url(given) else ""
+        head = head if head != given.rstrip("/") else store.root
+        home = "" if is_url(given) else url.path.removesuffix(os.path.normpath(given))
+        home = home if home != url.path else ""
+        found = {head + path.removeprefix(home): by_path[path] for path in _outermost(by_path, str(url))}
+    for path, entry in found.items():
+        if entry.is_folder:
+            for each in store.files(entry.path, _is_input):
+                inside = each.path.removeprefix(entry.path).lstrip("/")
+                yield os.path.join(path, inside), _remote_file(store, each, store.root + entry.path)
+        else:
+            yield path, _remote_file(store, entry, "")
+
+
+def _remote_file(store: "Store", entry: "Entry", in_folder: str) -> File:
+    compression = split_suffix(entry.path)[1]
+    return File(store.root + entry.path, entry.size, (-1, -1), compression, False, in_folder, store, entry.version)
+
+
+def _list_local(source: str) -> Iterator[tuple[str, File]]:
     for path in [source] if os.path.lexists(source) else _matches(source):
         with reading(path):
             status = os.stat(path)
@@ -78,9 +153,13 @@ def list_files(source: str) -> Iterator[tuple[str, File]]:
 def _matches(pattern: str) -> list[str]:
     import glob
 
-    if "://" in pattern:
-        raise InputError(f"cannot read {pattern.partition('://')[0]}:// URLs: an input is a local path, a glob or -")
-    found = [path for path in glob.glob(pattern, recursive=True) if os.path.basename(path) not in NOT_INPUT]
+    return _outermost(glob.glob(pattern, recursive=True), pattern)
+
+
+def _outermost(matches: Iterable[str], pattern: str) -> list[str]:
+    import glob
+
+    found = [path for path in matches if os.path.basename(path) not in NOT_INPUT]
     if not found:
         problem = "matches no file" if glob.escape(pattern) != pattern else "does not exist"
         raise InputError(f"the input {pattern} {problem}")
@@ -98,9 +177,7 @@ def _parents(path: str) -> Iterator[str]:
 def _walk(path: str, location: str, root: str, above: set[Identity]) -> Iterator[tuple[str, File]]:
     with reading(path):
         names = sorted(os.listdir(location))
-    for name in names:
-        if name.startswith(".") or name in NOT_INPUT:
-            continue
+    for name in filter(_is_input, names):
         child, child_location = os.path.join(path, name), os.path.join(location, name)
         try:
             status = os.stat(child_location)

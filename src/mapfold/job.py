@@ -2,13 +2,15 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import closing
 from typing import IO, Any, Literal
 
 from . import limits
 from .components import Fold, InputFormat, Mapper, OutputFormat, Reducer
+from .configuration import REDUCES, Configuration, as_configuration, using
 from .engines.base import Engine
 from .engines.local import Local
-from .errors import InputError, UsageError
+from .errors import UsageError
 from .execution.stages import Progress
 from .folds import Count, Mean
 from .formats.lines import Lines
@@ -16,8 +18,8 @@ from .formats.output import Text
 from .plan import Function, Plan, Step, explain, name_of
 from .result import Result
 from .running import PathLike, Source, run_plan
-
-_REDUCES_KEYS = ("mapreduce.job.reduces", "mapred.reduce.tasks")
+from .side_files import SideFiles
+from .tasks.commit import Output
 
 
 class Job:
@@ -128,16 +130,26 @@ class Job:
         """
         if engine is not None and not isinstance(engine, Engine):
             raise UsageError(f"engine must be an instance such as mf.Local() or mf.Inline(), not {engine!r}")
-        config = dict(config or {})
-        job = self
-        for key in _REDUCES_KEYS:
-            if key in config:
-                count = str(config[key]).strip()
-                job = self.replace(partitions=int(count) if count.isdecimal() else config[key])
-                break
-        plan = Plan(job.steps, job.input, job.output, _side_files(job.files), config, skip_bad)
+        engine, config = engine or Local(), as_configuration(config)
+        job = self._as_configured(config)
         sources = source if isinstance(source, (list, tuple)) else [source]
-        return run_plan(plan, sources, to, engine or Local(), overwrite, keep, progress)  # type: ignore[arg-type]
+        with using(config), closing(SideFiles(engine.tmp)) as side_files:
+            for entry in job.files:
+                side_files.add(entry)
+            if side_files.remote and isinstance(to, (str, os.PathLike)):
+                Output(os.fspath(to), overwrite).spare(side_files.remote)
+            plan = Plan(job.steps, job.input, job.output, side_files.paths, config, skip_bad)
+            return run_plan(plan, sources, to, engine, overwrite, keep, progress)  # type: ignore[arg-type]
+
+    def _as_configured(self, config: Configuration) -> "Job":
+        last, text = self.steps[-1], str(config.get(REDUCES, "")).strip()
+        count = int(text) if text.isdecimal() else config.get(REDUCES)
+        if count is None or (count == 0 and last.reducer is None):
+            return self
+        # A site file gives only a default, and must not change the answer of a Reducer that expects to see every key.
+        if REDUCES not in config.given and (last.partitions > 1 or isinstance(last.reducer, Reducer) or not count):
+            return self
+        return self.replace(partitions=count)
 
 
 def _check_part(role: str, part: object, kinds: tuple[type, ...], may_be_function: bool = True) -> None:
@@ -161,17 +173,3 @@ def _check_step(step: Step) -> None:
         raise UsageError("a combiner or group_by needs a reducer; without one the job is map-only")
     if not isinstance(step.partitions, int) or not 1 <= step.partitions <= limits.PARTITIONS:
         raise UsageError(f"partitions must be from 1 to the limit of {limits.PARTITIONS:,}, not {step.partitions!r}")
-
-
-def _side_files(files: Iterable[str]) -> dict[str, str]:
-    """By name: the last part of the path, or what follows a `#`, as in Hadoop."""
-    named: dict[str, str] = {}
-    for entry in files:
-        path, _, name = (entry, "", "") if os.path.exists(entry) or "#" not in entry else entry.rpartition("#")
-        if not os.path.exists(path):
-            raise InputError(f"the side file {path} does not exist")
-        location = os.path.realpath(path)
-        name = name or os.path.basename(os.path.abspath(path))
-        if named.setdefault(name, location) != location:
-            raise UsageError(f"two side files are called {name}; give one another name, as in '{path}#other'")
-    return named

@@ -5,7 +5,7 @@ from typing import IO
 
 from ..jobs import lookup
 from ..jobs.indexing import COLUMNS
-from .options import text
+from .options import add_settings, config_of, text
 from .reporting import show_table
 
 EXAMPLES = """
@@ -16,12 +16,13 @@ EXAMPLES = """
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("index", metavar="INDEX", help="a folder written by mapfold index")
     parser.add_argument("words", nargs="+", type=text, metavar="WORD", help="normalised as the index's words were")
+    add_settings(parser.add_argument)
 
 
 def execute(options: Namespace, stdout: IO[bytes]) -> None:
     rows = [
         [entry.word, entry.total, *(f"{path}:{count}" for path, count in entry.files.items())]
-        for entry in lookup(options.index, options.words)
+        for entry in lookup(options.index, options.words, config=config_of(options))
     ]
     if stdout.isatty():
         show_table(stdout, COLUMNS, rows, len(rows), None)

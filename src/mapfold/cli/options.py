@@ -2,11 +2,14 @@
 
 import os
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable
 from typing import Any
 
+from ..configuration import REDUCES, Configuration, load, names_of
 from ..engines.base import Engine
 from ..engines.inline import Inline
 from ..engines.local import Local
+from ..errors import UsageError
 from ..jobs.word_counts import Words
 from ..text.tokenizer import KINDS
 
@@ -39,7 +42,9 @@ def _setting(argument: str) -> tuple[str, str]:
 
 
 def add_inputs(parser: ArgumentParser) -> None:
-    parser.add_argument("inputs", nargs="+", metavar="INPUT", help="a file, folder or glob, or - for standard input")
+    parser.add_argument(
+        "inputs", nargs="+", metavar="INPUT", help="a file, folder, glob or URL, or - for standard input"
+    )
 
 
 def add_job_options(parser: ArgumentParser) -> None:
@@ -53,7 +58,18 @@ def add_job_options(parser: ArgumentParser) -> None:
     add("--memory", metavar="SIZE", help="budget for all workers together, such as 512M (default: a quarter of all)")
     add("--tmp", metavar="DIR", help="where to keep temporary files (default: $TMPDIR or /tmp)")
     add("--split-size", metavar="SIZE", help="input for each map task, such as 64M (default: to suit the input)")
-    add("--engine", choices=("local", "inline"), default="local", help="inline runs in this process, for debugging")
+    add(
+        "--engine",
+        choices=("local", "inline", "spark"),
+        default="local",
+        help="inline runs in this process, for debugging; spark runs where -D spark.master says",
+    )
+    add_settings(add)
+    add("-q", "--quiet", action="store_true", help="show no progress or summary")
+    add("-v", "--verbose", action="store_true", help="explain the job's steps, and time its stages")
+
+
+def add_settings(add: Callable[..., object]) -> None:
     add(
         "-D",
         dest="config",
@@ -61,13 +77,26 @@ def add_job_options(parser: ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="KEY=VALUE",
-        help="set self.config[KEY]",
+        help="set a key of Hadoop's, of Spark's or of self.config",
     )
-    add("-q", "--quiet", action="store_true", help="show no progress or summary")
-    add("-v", "--verbose", action="store_true", help="explain the job's steps, and time its stages")
+    add("--conf", action="append", default=[], metavar="FILE.xml", help="read keys from a Hadoop configuration file")
+
+
+def config_of(options: Namespace) -> Configuration:
+    # The flag beats Hadoop's name for it. Of a key's two names the later wins, so the order is kept.
+    settings = {name: value for key, value in options.config for name in names_of(key)}
+    if partitions := getattr(options, "partitions", None):
+        settings |= dict.fromkeys(names_of(REDUCES), str(partitions))
+    return load(settings, options.conf)
 
 
 def engine_of(options: Namespace) -> Engine:
+    if options.engine == "spark":
+        if options.workers:
+            raise UsageError("--workers does not apply to Spark; pass -D spark.cores.max or spark.executor.instances")
+        from ..engines.spark import Spark
+
+        return Spark(memory=options.memory, tmp=options.tmp, split_size=options.split_size)
     if options.engine == "inline":
         return Inline(options.memory, options.tmp, options.split_size)
     return Local(options.workers, options.memory, options.tmp, options.split_size)

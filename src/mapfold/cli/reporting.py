@@ -15,7 +15,8 @@ from ..execution.summary import Summary
 from ..formats.output import StockOutput
 from ..job import Job
 from ..result import Result
-from .options import engine_of
+from ..urls import without_credentials
+from .options import config_of, engine_of
 
 _SUMMARY_LINES = 2
 
@@ -63,8 +64,7 @@ def run_and_report(
 ) -> None:
     """`found` words what the job found. With `total`, a terminal gets a table, in which shares are of that."""
     job = job.replace(partitions=options.partitions)
-    # The flag beats Hadoop's name for it.
-    config = dict(options.config) | ({"mapreduce.job.reduces": str(options.partitions)} if options.partitions else {})
+    config = config_of(options)
     engine = engine_of(options)
     if options.verbose:
         print(
@@ -135,5 +135,5 @@ def _summary(
     if summary.retries:
         facts.append(f"{plural(summary.retries, 'task')} retried")
     if options.output is not None:
-        facts.append(f"{plural(summary.rows, 'row')} written to {options.output}")
+        facts.append(f"{plural(summary.rows, 'row')} written to {without_credentials(options.output)}")
     return [*lines, f"{', '.join(facts)} in {time.monotonic() - progress.started:.2f} s"]

@@ -86,6 +86,8 @@ class TextFormat(InputFormat):
         offset = split.start
         left = split.size - bom - len(data) if split.end is not None else None
         wanted = size
+        if split.file and hasattr(opened, "will_read_to"):
+            opened.will_read_to(split.file.size if split.end is None else split.end)
         while True:
             more = file.read(wanted if left is None else min(wanted, left))
             self.advance(len(more))
@@ -181,7 +183,8 @@ class TextFormat(InputFormat):
                 if room <= 0:
                     return
 
-        for block in blocks:
+        # An empty stream is one empty split, as an empty file is.
+        for block in chain([next(blocks, Block(bytearray(), 0, self.encoding or UTF8))], blocks):
             lines_before = lines
             copy = cutter.spool(partial(fill, block))
             end = block.offset + block.bom + copy.size

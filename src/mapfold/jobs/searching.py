@@ -1,13 +1,15 @@
 """Look words up in a stored index, by binary search."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import IO, Any, NamedTuple
 
+from ..configuration import as_configuration, using
 from ..errors import InputError
-from ..files import METADATA, SUCCESS, reading
+from ..files import METADATA, SUCCESS, exists, find_file, reading
 from ..kernels import hash_partition
 from ..text.tokenizer import Tokenizer
+from ..urls import without_credentials
 from .indexing import KIND, VERSION, as_stored
 
 
@@ -17,9 +19,15 @@ class Entry(NamedTuple):
     files: dict[str, int]
 
 
-def lookup(index: str | os.PathLike[str], words: Iterable[str]) -> list[Entry]:
+def lookup(
+    index: str | os.PathLike[str], words: Iterable[str], *, config: Mapping[str, Any] | None = None
+) -> list[Entry]:
     """The entry of each word in an index folder. Words are normalised as the index's own were."""
-    folder = os.fspath(index)
+    with using(as_configuration(config)):
+        return _look_up(os.fspath(index), words)
+
+
+def _look_up(folder: str, words: Iterable[str]) -> list[Entry]:
     tokenizer, parts = _open(folder)
     tokens = [
         as_stored(token) for word in ([words] if isinstance(words, str) else words) for token in tokenizer.query(word)
@@ -27,16 +35,19 @@ def lookup(index: str | os.PathLike[str], words: Iterable[str]) -> list[Entry]:
     return [_find(os.path.join(folder, f"part-r-{hash_partition(token, parts):05}"), token) for token in tokens]
 
 
-def _open(folder: str) -> tuple[Tokenizer, int]:
+def _open(index: str) -> tuple[Tokenizer, int]:
     import json
 
     remedy = "make one with: mapfold index INPUT -o FOLDER"
-    if not os.path.lexists(folder):
-        raise InputError(f"the index {folder} does not exist; {remedy}")
+    folder = without_credentials(index)
+    with reading(folder):
+        if not exists(index):
+            raise InputError(f"the index {folder} does not exist; {remedy}")
+        found = find_file(os.path.join(index, METADATA))
+        if not found or not find_file(os.path.join(index, SUCCESS)):
+            raise InputError(f"{folder} is not an index, which is a folder with {METADATA} and {SUCCESS}; {remedy}")
     path = os.path.join(folder, METADATA)
-    if not os.path.isfile(path) or not os.path.exists(os.path.join(folder, SUCCESS)):
-        raise InputError(f"{folder} is not an index, which is a folder with {METADATA} and {SUCCESS}; {remedy}")
-    with reading(path), open(path, "rb") as file:
+    with reading(path), found.open() as file:
         text = file.read()
     try:
         metadata: dict[str, Any] = json.loads(text)
@@ -49,8 +60,15 @@ def _open(folder: str) -> tuple[Tokenizer, int]:
         raise InputError(f"{path} is damaged ({error}); build the index again") from None
 
 
-def _find(path: str, word: str) -> Entry:
-    with reading(path), open(path, "rb") as file:
+def _open_part(path: str) -> IO[bytes]:
+    if not (found := find_file(path)):
+        raise OSError("No such file or directory")
+    return found.open()
+
+
+def _find(part: str, word: str) -> Entry:
+    path = without_credentials(part)
+    with reading(path), _open_part(part) as file:
         size = file.seek(0, os.SEEK_END)
         file.seek(max(size - 1, 0))
         is_whole = file.read() in (b"", b"\n")

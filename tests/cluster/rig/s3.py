@@ -50,7 +50,7 @@ class S3(Servers):
         except (OSError, RuntimeError) as error:
             warnings.warn(f"using moto, since SeaweedFS did not install: {error}", stacklevel=1)
             command = [cached("moto", _MOTO, _install_moto) / "bin/moto_server", "-H", HOST, "-p", self.port]
-        self.start("s3", command, {"WEED_MASTER_VOLUME_GROWTH_COPY_1": "1"})  # a second volume would wait 15 s
+        self.start("s3", command)
         self.wait_until("S3", self._takes_a_file)
         return self
 

@@ -1,0 +1,134 @@
+"""The commit on a local or mounted disk.
+
+The output is built in a hidden folder beside its place, flushed to disk, and then renamed. That folder's name comes
+from the output's, and its owner locks it, so two jobs cannot write one output.
+"""
+
+import os
+import stat
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from ..errors import OutputError
+from ..files import File, identity
+from ..scratch import empty_locked, remove_locked, sweep, try_lock
+from .place import HIDDEN, Kind, Makers
+from .staging import Staging, writing
+
+
+class OnDisk:
+    def __init__(self, path: str, shown: str) -> None:
+        self.path, self.shown = os.path.realpath(path), shown
+        self._parent, name = os.path.split(self.path)
+        self._staging = os.path.join(self._parent, f"{HIDDEN}{zlib.crc32(os.fsencode(name)):08x}")
+        self._new = os.path.join(self._staging, "new", name)
+        self._old = os.path.join(self._staging, "old", name)
+        self.staging = Staging(shown, os.path.join(self._staging, "files"))
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        missing = []
+        folder = self._parent
+        while not os.path.lexists(folder):
+            missing.append(folder)
+            folder = os.path.dirname(folder)
+        lock = None
+        try:
+            with writing(self.shown):
+                sweep(self._parent, HIDDEN, 8, _release)
+                lock = self._lock()
+                _restore(self._staging)
+                empty_locked(self._staging)
+            yield
+        finally:
+            if lock is not None:
+                _release(self._staging, lock)
+            for folder in missing:
+                with suppress(OSError):  # it is not empty if the output was committed
+                    os.rmdir(folder)
+
+    def _lock(self) -> int:
+        import time
+
+        for _ in range(10):  # a job that writes a neighbouring output may be sweeping the folder just now
+            os.makedirs(self._staging, 0o700, exist_ok=True)
+            if (lock := try_lock(self._staging)) is not None:
+                return lock
+            time.sleep(0.02)
+        raise OutputError(f"another job is writing {self.shown}; wait for it, or choose another output")
+
+    def prepare(self) -> None:
+        os.mkdir(self.staging.folder)
+
+    def kind(self) -> Kind | None:
+        if not os.path.lexists(self.path):
+            return None
+        return "file" if os.path.isfile(self.path) else "folder" if os.path.isdir(self.path) else "other"
+
+    def contents(self) -> Iterator[tuple[str, bool]]:
+        return (
+            (os.path.relpath(each.path, self.path), each.is_file(follow_symlinks=False)) for each in _walk(self.path)
+        )
+
+    def holder(self) -> Callable[[File | str], bool]:
+        inside = (os.path.join(folder, name) for folder, _, names in os.walk(self.path) for name in names)
+        held = {identity(os.lstat(path)) for path in [self.path, *inside]}
+
+        def holds(file: File | str) -> bool:
+            with suppress(OSError):
+                return (identity(os.stat(file)) if isinstance(file, str) else file.identity) in held
+            return False
+
+        return holds
+
+    def is_above(self, location: str) -> bool:
+        return f"{os.path.realpath(location)}/".startswith(f"{self.path}/")
+
+    def commit(self, makers: Makers, may_replace: Callable[[], object]) -> None:
+        os.mkdir(os.path.dirname(self._new))
+        for name, make in makers.items():
+            path = os.path.join(self._new, name) if name else self._new
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+            os.rename(make().location, path)
+        for folder, _, _ in os.walk(self._new):
+            _flush_folder(folder)
+        if kind := self.kind():
+            may_replace()
+            os.chmod(self._new, stat.S_IMODE(os.stat(self.path).st_mode))
+            if kind == "folder":
+                os.mkdir(os.path.dirname(self._old))
+                os.rename(self.path, self._old)
+        os.rename(self._new, self.path)
+        _flush_folder(self._parent)
+
+
+def _flush_folder(path: str) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _walk(folder: str) -> Iterator[os.DirEntry[str]]:
+    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+        yield from _walk(entry.path) if entry.is_dir(follow_symlinks=False) else [entry]
+
+
+def _restore(staging: str) -> None:
+    """If a job stopped between moving the old output aside and moving the new one in, put the old one back."""
+    with suppress(FileNotFoundError):
+        for name in os.listdir(os.path.join(staging, "old")):
+            place = os.path.join(os.path.dirname(staging), name)
+            if os.path.lexists(os.path.join(staging, "new", name)) and not os.path.lexists(place):
+                os.rename(os.path.join(staging, "old", name), place)
+
+
+def _release(staging: str, lock: int) -> None:
+    try:
+        _restore(staging)
+    except OSError:
+        os.close(lock)  # the folder stays, since it holds the only copy of the old output
+        raise
+    remove_locked(staging, lock)

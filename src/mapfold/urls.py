@@ -1,0 +1,81 @@
+"""Tell a local path from a URL, and keep a URL's credentials out of sight."""
+
+import os
+import re
+from typing import NamedTuple
+
+from .configuration import DEFAULT_FS, current
+from .errors import UsageError
+
+_SCHEME = r"(?i)([a-z][a-z0-9+.-]*)://|(file|hdfs):(?=/)"
+# An S3 secret may hold a slash. That is not ambiguous, since a bucket's name has no colon.
+_CREDENTIALS = r"(?i)(\bs3a?://)([^/@:\s]*:[^@\s]*(?:@[^/@\s]*)*)@|(://)([^/\s]*)@"
+
+
+class Url(NamedTuple):
+    """`path` is absolute and literal: `%`, `?` and `#` are parts of names, as they are to Hadoop."""
+
+    scheme: str
+    authority: str
+    path: str
+    credentials: str = ""
+
+    def __repr__(self) -> str:
+        return f"{self.scheme}://{self.authority}{self.path}"
+
+
+def is_url(text: str) -> bool:
+    return ":/" in text and re.match(_SCHEME, text) is not None
+
+
+def without_credentials(text: str) -> str:
+    return re.sub(_CREDENTIALS, r"\1\3", text) if "@" in text else text
+
+
+def resolve(text: str) -> str | Url:
+    """The local path or the URL that an input or output stands for."""
+    if is_url(text):
+        return parse(text)
+    config = current()
+    if DEFAULT_FS not in config.given or not isinstance(default := _default_file_system(), Url):
+        return text
+    if not text.startswith("/"):
+        import getpass
+
+        text = f"/user/{os.environ.get('HADOOP_USER_NAME') or getpass.getuser()}/{text}"
+    return default._replace(path=_normal(text))
+
+
+def parse(url: str) -> str | Url:
+    """A file:// URL gives a local path."""
+    place = _split(url)
+    if isinstance(place, Url) and not place.authority:
+        default = _default_file_system()
+        if not isinstance(default, Url) or default.scheme != place.scheme or not default.authority:
+            raise UsageError(f"{place} names no host or bucket, and {DEFAULT_FS} gives none; write it after the //")
+        return default._replace(path=place.path)
+    return place
+
+
+def _split(url: str) -> str | Url:
+    from urllib.parse import unquote
+
+    scheme, _, rest = without_credentials(url).partition(":")
+    authority, slash, path = rest[2:].partition("/") if rest.startswith("//") else ("", "/", rest[1:])
+    if scheme.lower() != "file":
+        found = re.search(_CREDENTIALS, url)
+        return Url(scheme.lower(), authority, _normal(path), (found[2] or found[4] or "") if found else "")
+    if authority not in ("", "localhost") or not slash:
+        raise UsageError(f"{scheme}:{rest} names a host; the URL of a local file starts with file:///")
+    return f"/{path}" if os.path.lexists(f"/{path}") else unquote(f"/{path}", errors="surrogateescape")
+
+
+def _default_file_system() -> str | Url:
+    name = str(current().get(DEFAULT_FS, "")).strip()
+    if name in ("", "local"):
+        return "/"
+    return _split(name if is_url(name) else f"hdfs://{name}")
+
+
+def _normal(path: str) -> str:
+    return os.path.normpath("/" + path.lstrip("/"))
