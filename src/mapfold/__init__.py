@@ -1,7 +1,8 @@
 """MapReduce for Python: write a mapper and a reducer, and run them on every core."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from . import lazy
 
 if TYPE_CHECKING:
     from . import jobs as jobs
@@ -46,7 +47,6 @@ if TYPE_CHECKING:
     from .text.tokenizer import Tokenizer as Tokenizer
     from .version import __version__ as __version__
 
-# A name's module is imported when the name is first used: start-up is most of a small job's time.
 _MODULES = {
     "cli": "main",
     "components": "Fold InputFormat Mapper OutputFormat Pairs Reducer Split",
@@ -63,6 +63,7 @@ _MODULES = {
     "formats.records": "Records",
     "formats.sequence_file": "SequenceFile",
     "job": "Job",
+    "jobs": "jobs",
     "jobs.phrase_counts": "Phrases",
     "jobs.top_values": "Field",
     "jobs.word_counts": "Words",
@@ -70,18 +71,4 @@ _MODULES = {
     "text.tokenizer": "Tokenizer",
     "version": "__version__",
 }
-_HOMES = {name: module for module, names in _MODULES.items() for name in names.split()}
-
-if not TYPE_CHECKING:
-    __all__ = ["jobs", *_HOMES]
-
-    def __getattr__(name: str) -> Any:
-        if name == "jobs":
-            return import_module(".jobs", __name__)
-        if name not in _HOMES:
-            raise AttributeError(f"module 'mapfold' has no attribute {name!r}", name=name)
-        globals()[name] = value = getattr(import_module(f".{_HOMES[name]}", __name__), name)
-        return value
-
-    def __dir__() -> list[str]:
-        return __all__
+lazy.export(__name__, _MODULES)
