@@ -77,6 +77,7 @@ def test_a_first_row_without_numbers_is_still_data(sh):
         ("a.csv", table(), {"fields": "rain"}, "no column 'rain'; its columns are 'time', 'query', 'rank'"),
         ("a.csv", table(), {"fields": 4}, "no column 4"),
         ("a.csv", table(), {"fields": 1, "where": "nope = 1"}, "no column 'nope'"),
+        ("a.csv", "a,b,c\n,-,$\n" + "x,1,2\n" * 3, {"fields": 1}, "line 2, looks like units"),
         ("a.csv", "id,id\n1,2\n", {"fields": "id"}, "columns 1 and 2"),
         ("a.csv", "a,b;c\n1,5;2\n", {"fields": 1}, "commas or semicolons"),
         ("a.csv", "tags\na;b\nc;d\n", {"fields": 1}, "title or with its header"),

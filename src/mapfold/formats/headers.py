@@ -111,7 +111,8 @@ class _Reading:
         if len(self.rows) < at + 4:
             return False
         words = self._words_over_amounts(at + 1, _ROWS_LOOKED_AT)
-        return len(words) > 1 or len(words) == self.rows[at + 1].filled < self.width
+        values = sum(cell.lower() not in NO_VALUE for cell in self.rows[at + 1].cells)
+        return len(words) > 1 or 0 < len(words) == values < self.width
 
 
 def find_layout(

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import re
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from operator import attrgetter
@@ -149,20 +150,19 @@ class JsonFields(TextTable):
         self.selection = selection
 
     def find_layout(self, sample: bytearray, path: str) -> Layout:
-        if sample.lstrip().startswith(b"[") and sample.lstrip()[1:].lstrip().startswith(b"{"):
-            raise InputError(f"{path} is one JSON array; put each object on its own line, as `jq -c '.[]'` does")
         rows = []
         for line in sample.splitlines():
             try:
                 rows.append(_parse(bytes(line)))
             except ValueError:
                 continue  # it is reported when it is read
+        if re.match(rb"\s*\[\s*\{", sample) and sum(isinstance(row, list) for row in rows) < 2:
+            raise InputError(f"{path} is one JSON array; put each object on its own line, as `jq -c '.[]'` does")
         keys = list({key: None for row in rows if isinstance(row, dict) for key in row})
         has = listing(keys) if keys else "its lines are not objects, and an array's items are numbered from 1"
         if sample.strip() and not self.selection.fields:
             raise InputError(f"say which field of {path} to use, with --field; {has}")
         for field in self.selection.needed:
-            # A sample that ends before the file may only have missed a rare key, but most likely the name is wrong.
             if rows and all(value_at(row, field) is MISSING for row in rows):
                 raise InputError(f"{path} has no column {field!r} in its first {len(rows):,} records; {has}")
         return Layout(tuple(keys))
