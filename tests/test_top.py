@@ -1,6 +1,7 @@
 import gzip
 import json
 import re
+import unicodedata
 from collections import Counter
 
 import pytest
@@ -233,6 +234,15 @@ def test_the_command(sh):
     assert done.stdout == b"x,\\ny\t20000\n"
     assert "line 40005: it has no field v" in done.stderr.decode()
     assert "20,002 records read, 20,000 matched, 1 skipped, 1 distinct" in done.stderr.decode()
+
+
+def test_every_value_is_composed_on_the_fast_path(sh):
+    letters = map(chr, [*range(0x21, 0x2000), *range(0x3FF0, 0xA010, 5), 0x212B, 0xF900])
+    values = ["a" * (ord(letter) % 40) + f"e{letter}." for letter in letters]
+    expected = Counter(unicodedata.normalize("NFC", value).replace("\xa0", " ") for value in values)
+    for fold in (mf.Sum(), mf.Count()):
+        job = mf.Job(mf.Field(1), fold)
+        assert dict(job.run(sh.write("log", "\n".join(values)), engine=mf.Inline(memory="32M"))) == expected
 
 
 def outcome(mapper, input, split_size, skip_bad):

@@ -16,7 +16,9 @@ from cython import (
     final,
     inline,
     p_char,
+    p_uchar,
     pointer,
+    uchar,
 )
 from cython.cimports.libc.string import memchr
 
@@ -29,15 +31,37 @@ from .cells import Cell
 from .cells import DelimitedSplitter as DelimitedSplitter
 from .cells import ParsedSplitter as ParsedSplitter
 from .cells import Splitter as Splitter
+from .collector import Collector
 from .sink import Sink
 from .table import Probe, Slot, Table, find_slot
-from .tally import Tally
+from .tally import Tally, is_between
 
 ROWS_IN_A_BATCH = declare(cython.const[Py_ssize_t], 64)
 VERDICT_BYTES = declare(cython.const[Py_ssize_t], 1 << 20)
 ROW_COUNTS = declare(cython.const[Py_ssize_t], 1)
 ROW_IS_FILTERED_OUT = declare(cython.const[Py_ssize_t], 2)
 ROW_IS_LEFT = declare(cython.const[Py_ssize_t], 3)
+
+
+@cfunc
+@inline
+@exceptval(check=False)
+def is_surely_normal(text: p_uchar, length: Py_ssize_t) -> bint:
+    """Whether first bytes show only ASCII, Latin letters (C3 to CB) and common Han (E4 to E9): NFC in any order.
+
+    It looks at 32 bytes at a time, which a buffer's slack allows, so that the compiler can compare them at once.
+    """
+    doubt: uchar = 0
+    index: uchar
+    while length > 0:
+        inside: uchar = min(length, 32)
+        for index in range(32):
+            byte: uchar = text[index]
+            is_sure: uchar = (byte < 0xC2) | is_between(byte, 0xC3, 0xCB) | is_between(byte, 0xE4, 0xE9)
+            doubt |= (is_sure ^ 1) & (index < inside)
+        text += 32
+        length -= 32
+    return not doubt
 
 
 @final
@@ -79,12 +103,16 @@ class CellFilter:
 @final
 @cclass
 class FieldTally(Tally):
-    """A chunk is a row's chosen cells, joined by NUL. With `plain_is_item`, most chunks need no refining."""
+    """A chunk is a row's chosen cells, joined by NUL.
+
+    With `plain_is_item`, a chunk that is surely NFC is its own item. A sink that adds up counts then takes it directly,
+    which saves keeping every distinct value in two tables.
+    """
 
     splitter: Splitter
     columns: list[int]
     filters: list[CellFilter]
-    plain_is_item: bint
+    collector: Collector | None
     chunks: Buffer
 
     def __init__(
@@ -98,21 +126,11 @@ class FieldTally(Tally):
         plain_is_item: bint,
     ) -> None:
         Tally.__init__(self, sink, budget, refine)
-        self.splitter, self.columns, self.plain_is_item = make_splitter(), list(columns), plain_is_item
+        self.splitter, self.columns = make_splitter(), list(columns)
+        collector: Collector | None = cast(Collector, sink) if plain_is_item and type(sink) is Collector else None
+        self.collector = collector if collector is not None and collector.is_plain and collector.summing else None
         self.filters = [CellFilter(column, holds) for column, holds in conditions]
         self.chunks = Buffer()
-
-    @cfunc
-    @exceptval(-1)
-    def is_item(self, chunk: str) -> bint:
-        """Latin letters and common Han characters are NFC in any order."""
-        if not self.plain_is_item:
-            return False
-        for letter in chunk:
-            code: cython.uint = ord(letter)
-            if code == 0xA0 or (code >= 0x300 and not 0x4E00 <= code <= 0x9FFF):
-                return False
-        return True
 
     @cfunc
     @inline
@@ -143,6 +161,21 @@ class FieldTally(Tally):
                 return ROW_IS_LEFT
         return ROW_COUNTS
 
+    @cfunc
+    @inline
+    @exceptval(-1)
+    def hand_over(self, start: Py_ssize_t) -> bint:
+        """Give the last chunk to the collector, if it can go as it is."""
+        collector: Collector | None = self.collector
+        length: Py_ssize_t = self.chunks.size - start
+        if collector is None or not is_surely_normal(self.chunks.data + start, length):
+            return False
+        collector.stage_word(self.chunks.data + start, length, 1)
+        collector.staged_pairs += 1
+        if collector.staged.size >= collector.batch_size:
+            collector.flush()
+        return True
+
     def scan(self, block: bytearray) -> list[int]:
         splitter: Splitter = self.splitter
         splitter.begin(block)
@@ -158,7 +191,9 @@ class FieldTally(Tally):
             while count < ROWS_IN_A_BATCH and splitter.at < splitter.end:
                 splitter.next_row()
                 verdict: Py_ssize_t = self.add_row()
-                if verdict == ROW_COUNTS:
+                if verdict == ROW_COUNTS and self.hand_over(edges[count]):
+                    self.chunks.size = edges[count]
+                elif verdict == ROW_COUNTS:
                     count += 1
                     edges[count] = self.chunks.size
                 elif verdict == ROW_IS_LEFT:
