@@ -61,7 +61,7 @@ def run_and_report(
     stdout: IO[bytes],
     found: Callable[[Summary], list[str]],
     total: Callable[[Result], int] | None = None,
-) -> None:
+) -> Summary:
     """`found` words what the job found. With `total`, a terminal gets a table, in which shares are of that."""
     job = job.replace(partitions=options.partitions)
     config = config_of(options)
@@ -91,6 +91,7 @@ def run_and_report(
         stdout.flush()
     for line in _summary(result.summary, found, progress, options):
         print(harmless(line), file=sys.stderr)
+    return result.summary
 
 
 def _cells(pair: tuple[Any, Any]) -> list[Any]:

@@ -1,0 +1,83 @@
+"""mapfold mrjob"""
+
+import io
+import os
+import runpy
+import sys
+from argparse import REMAINDER, ArgumentParser, Namespace
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import ExitStack, redirect_stdout
+from copy import deepcopy
+from typing import IO, Any
+
+from ..compat.mrjob.names import MODULES, modules_replaced, mrjob_modules
+from ..compat.mrjob.runner import hosted_by
+from ..display.text import plural
+from ..errors import Error, UsageError
+from ..files import reading
+from ..job import Job
+from ..tasks.failures import failure
+from .options import add_job_options, engine_of
+from .reporting import run_and_report
+
+EXAMPLES = """
+  mapfold mrjob word_count.py books/
+  mapfold mrjob word_count.py -r local --num-cores 4 -o counts/ 'logs/*.gz'
+  mapfold mrjob word_count.py -r spark -D spark.master=yarn hdfs:///books -o hdfs:///counts
+  mapfold mrjob word_count.py --help       # mrjob's options, and the script's own"""
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("script", metavar="SCRIPT.py", help="a script that uses mrjob, which need not be installed")
+    parser.add_argument("arguments", nargs=REMAINDER, metavar="...", help="what `python SCRIPT.py` would be given")
+    add_job_options(parser)
+
+
+def parse(parser: ArgumentParser, arguments: Sequence[str]) -> Namespace:
+    """All that follows the script's name is the script's, even a `--`, which argparse would drop."""
+    options = parser.parse_args(arguments)
+    if arguments[-len(options.arguments) - 1] == "--" and arguments[-len(options.arguments) - 2] == options.script:
+        options.arguments.insert(0, "--")
+    return options
+
+
+class _Host:
+    """The options that came before the script's name are the defaults of each job that it runs."""
+
+    def __init__(self, defaults: Namespace) -> None:
+        self.defaults = defaults
+
+    def parse(self, arguments: list[str]) -> Namespace:
+        parser = ArgumentParser("mapfold mrjob SCRIPT.py", add_help=False)
+        add_job_options(parser)
+        return parser.parse_args(arguments, deepcopy(self.defaults))
+
+    def workers(self, options: Namespace) -> int:
+        return engine_of(options).workers
+
+    def run(self, job: Job, options: Namespace, stdout: IO[bytes]) -> Counter[Any]:
+        summary = run_and_report(job, options, stdout, lambda summary: [f"{plural(summary.pairs, 'pair')} mapped"])
+        return summary.counters
+
+
+def execute(options: Namespace, stdout: IO[bytes]) -> None:
+    with reading(options.script), open(options.script, "rb"):
+        path = os.path.abspath(options.script)
+    printed = io.TextIOWrapper(stdout, "utf-8", write_through=True, line_buffering=stdout.isatty())
+    with ExitStack() as stack:
+        stack.callback(printed.detach)
+        stack.enter_context(redirect_stdout(printed))
+        stack.enter_context(modules_replaced(mrjob_modules()))
+        stack.enter_context(hosted_by(_Host(options)))
+        sys.argv[:] = [path, *options.arguments]
+        sys.path.insert(0, os.path.dirname(os.path.realpath(path)))  # as `python SCRIPT.py` would
+        try:
+            runpy.run_path(path, run_name="__main__")
+        except (Error, BrokenPipeError, MemoryError):
+            raise
+        except Exception as error:
+            if isinstance(error, ImportError) and (error.name or "").startswith(("mrjob", "mapfold.compat.mrjob")):
+                missing = str(error).partition(" from ")[0]
+                raise UsageError(f"{options.script}: {missing}; mapfold has mrjob's {', '.join(MODULES)}") from None
+            raise failure(f"{options.script} failed", error) from None

@@ -1,0 +1,169 @@
+"""What `make_runner` gives."""
+
+import os
+import sys
+from argparse import Namespace
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from functools import partial
+from typing import IO, Any, Protocol, Self
+
+from ...configuration import REDUCES, load, names_of, using
+from ...errors import JobError, UsageError
+from ...files import list_files, reading
+from ...job import Job
+from ...scratch import Scratch, writing_temporary
+from .api.job import MRJob
+from .api.step import StepFailedException
+from .arguments import OWN
+from .building import Settings, build, jobconf_of
+from .inputs import as_source
+from .script import Reloaded, is_reloading
+from .tasks import CounterName
+
+_ENGINES = {None: "local", "local": "local", "inline": "inline", "spark": "spark", "hadoop": "spark"}
+_CHUNK_SIZE = 1 << 16
+
+
+class Host(Protocol):
+    """The command line, which knows the options of every job, and how to show a run to a person."""
+
+    def parse(self, arguments: list[str]) -> Namespace: ...
+
+    def workers(self, options: Namespace) -> int: ...
+
+    def run(self, job: Job, options: Namespace, stdout: IO[bytes]) -> Counter[Any]: ...
+
+
+_hosts: list[Host] = []  # not a context variable: a script may start its jobs from threads
+
+
+@contextmanager
+def hosted_by(host: Host) -> Iterator[None]:
+    _hosts.append(host)
+    try:
+        yield
+    finally:
+        _hosts.pop()
+
+
+class Runner:
+    def __init__(self, job: MRJob) -> None:
+        if is_reloading.get():
+            raise Reloaded(job)
+        if job.options.runner not in _ENGINES:
+            raise UsageError(f"mapfold has no {job.options.runner} runner; -r is local, inline, spark or hadoop")
+        if not _hosts:
+            raise UsageError("a job can be started only by the script that `mapfold mrjob` runs, not by its tasks")
+        self.job, self.host = job, _hosts[-1]
+        self.alias = job.options.runner or "inline"
+        self.options = self.host.parse(_translated(job.options) + (getattr(job.options, OWN, None) or []))
+        self.options.output = job.options.output_dir or self.options.output
+        self.scratch: Scratch | None = None
+        self.output: str | None = self.options.output
+        self.found: Counter[Any] | None = None
+        jobconf = jobconf_of(job.jobconf(), dict(self.options.config), job.options.jobconf)
+        self.config = load(jobconf, self.options.conf)
+        # The number of reducers is each step's own affair.
+        self.options.config = [(key, value) for key, value in jobconf.items() if key not in names_of(REDUCES)]
+        workers = None if self.options.engine == "spark" else self.host.workers(self.options)
+        quiet = self.options.quiet
+        settings = Settings(self.alias, self.config, jobconf, self.output, self.options.encoding, workers, quiet)
+        with using(self.config):
+            self.built = build(job, settings)
+        if job.options.conf_paths is None and not quiet and (path := _mrjob_conf()):
+            print(f"{path} is not read; give its settings as -D, --cmdenv or --files", file=sys.stderr)
+
+    def run(self) -> None:
+        self.options.quiet = not self.options.verbose
+        self.run_as_command(None)
+
+    def run_as_command(self, stdout: IO[bytes] | None) -> None:
+        """Run the job, and write its rows to `stdout` if that is given."""
+        if self.found is not None:
+            raise UsageError("this runner has already run its job")
+        if self.output:
+            self._run(self.job.stdout)
+            if stdout:
+                stdout.writelines(self.cat_output())
+                stdout.flush()
+        elif stdout:
+            self._run(stdout)
+        else:
+            # The rows come through this process, since the tasks of a cluster could not reach its temporary folder.
+            self.output = os.path.join(self._folder(), "output")
+            with writing_temporary(self.output):
+                os.mkdir(self.output)
+                with open(os.path.join(self.output, "part-00000"), "wb") as part:
+                    self._run(part)
+
+    def _run(self, stdout: IO[bytes]) -> None:
+        paths = self.job.options.args or ["-"]
+        if "-" in paths and (self.job._stdin or sys.stdin is not sys.__stdin__):
+            copy = os.path.join(self._folder(), "STDIN")
+            with writing_temporary(copy), open(copy, "wb") as file:
+                file.writelines(self.job.stdin)
+            paths = [f"file://{copy}" if path == "-" else path for path in paths]
+        self.options.inputs = [as_source(paths)]
+        if self.options.output:  # in mrjob it is a folder, whatever it is called
+            self.options.output = os.path.join(self.options.output, "")
+        sys.stdout.flush()
+        try:
+            self.found = self.host.run(self.built, self.options, stdout)
+        except JobError as error:
+            raise StepFailedException(str(error)) from None
+
+    def _folder(self) -> str:
+        self.scratch = self.scratch or Scratch(self.options.tmp)
+        return self.scratch.path
+
+    def get_output_dir(self) -> str | None:
+        return self.output
+
+    def cat_output(self) -> Iterator[bytes]:
+        """The output in chunks of any size, with an empty one between files."""
+        if self.found is None or self.output is None:
+            raise UsageError("run the job before reading its output")
+        with using(self.config):
+            files = list(list_files(self.options.output or f"file://{self.output}"))
+        for place, (path, file) in enumerate(files):
+            yield from [b""] * (place > 0)
+            with reading(path), closing(file.open()) as opened:
+                yield from iter(partial(opened.read, _CHUNK_SIZE), b"")
+
+    def counters(self) -> list[dict[str, dict[str, int]]]:
+        """For each step, its counters by group and name."""
+        if self.found is None:
+            return []
+        steps: list[dict[str, dict[str, int]]] = [{} for _ in self.built.steps]
+        for name, count in self.found.items():
+            if isinstance(name, CounterName):
+                steps[name.step].setdefault(name.group, {})[name.name] = count
+        return steps
+
+    def cleanup(self, mode: object = None) -> None:
+        if self.scratch:
+            self.scratch.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.cleanup()
+
+
+def _translated(options: Namespace) -> list[str]:
+    """mrjob's options as mapfold's."""
+    engine = _ENGINES[options.runner]
+    words = (
+        [f"--engine={engine}"] * bool(options.runner) + ["-q"] * bool(options.quiet) + ["-v"] * bool(options.verbose)
+    )
+    words += [f"--workers={options.num_cores}"] * bool(options.num_cores and engine == "local")
+    words += [f"--tmp={options.local_tmp_dir}"] * bool(options.local_tmp_dir)
+    return words + ["-D", f"spark.master={options.spark_master}"] * bool(options.spark_master)
+
+
+def _mrjob_conf() -> str | None:
+    places = (os.environ.get("MRJOB_CONF", ""), os.path.expanduser("~/.mrjob.conf"), "/etc/mrjob.conf")
+    return next(filter(os.path.isfile, places), None)

@@ -1,0 +1,112 @@
+"""A job's class on its way to the workers, and the surroundings in which a task runs it."""
+
+import os
+import pickle
+import runpy
+import shutil
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, chdir, contextmanager, redirect_stdout
+from contextvars import ContextVar
+from types import ModuleType
+from typing import Any
+
+from ...errors import JobError
+from ...scratch import unique_path, writing_temporary
+from ..streaming.shipped import Shipped, fill_folder
+from .api.job import MRJob
+from .names import modules_replaced, mrjob_modules
+
+is_reloading = ContextVar("is_reloading", default=False)
+
+
+class Reloaded(BaseException):
+    """A worker has run the script again, as far as the point at which it would start its job."""
+
+    def __init__(self, job: MRJob) -> None:
+        self.job_class = type(job)
+        self.names = vars(sys.modules["__main__"]).copy()
+
+
+class Script:
+    """Everything that the tasks of one run share.
+
+    The class is pickled apart from the Job, and unpickled inside a task: only there can its modules import `mrjob`
+    and the files that were shipped with it.
+    """
+
+    def __init__(self, job_class: type[MRJob], files: list[Shipped], importable: list[str]) -> None:
+        self.files, self.importable = files, importable
+        self.path, self.folder = job_class.mr_job_script(), os.getcwd()
+        # PickleProtocol finds a script's own classes by their names in __main__.
+        classes = {name: value for name, value in vars(sys.modules["__main__"]).items() if isinstance(value, type)}
+        main = {name: value for name, value in classes.items() if value.__module__ == "__main__"}
+        self.loaded: tuple[type[MRJob], Mapping[str, Any]] | None = job_class, main
+        self.pickled = b""
+        self.is_at_home = True
+
+    def __deepcopy__(self, memo: object) -> "Script":
+        return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        from ...pickling import ship
+
+        state = {**vars(self), "loaded": None, "is_at_home": False}
+        try:
+            return state | {"pickled": self.pickled or ship(self.loaded)[0]}
+        except Exception:  # it uses a connection, say, or an open file
+            return state
+
+    @contextmanager
+    def running(
+        self, scratch: str, found: Mapping[str, os.PathLike[str]], variables: Mapping[str, str]
+    ) -> Iterator[type[MRJob]]:
+        """A working folder that holds the job's files, its environment, and its modules."""
+        with ExitStack() as stack:
+            folder = unique_path(scratch)
+            stack.callback(shutil.rmtree, folder, ignore_errors=True)
+            with writing_temporary(folder):
+                os.mkdir(folder)
+                fill_folder(folder, self.files, found, "", scratch)
+            stack.enter_context(chdir(folder))
+            stack.enter_context(_environment({"PWD": folder, **variables}))
+            stack.callback(sys.path.__setitem__, slice(None), sys.path[:])
+            sys.path += [os.path.join(folder, name) for name in ("", *self.importable)]
+            stack.enter_context(redirect_stdout(sys.stderr))
+            stack.enter_context(modules_replaced(mrjob_modules()))
+            job_class, names = self.loaded = self.loaded or (
+                pickle.loads(self.pickled) if self.pickled else self._reload()
+            )
+            if not self.is_at_home:
+                main = ModuleType("__main__")
+                vars(main).update(names)
+                stack.enter_context(modules_replaced({"__main__": main}))
+            yield job_class
+
+    def _reload(self) -> tuple[type[MRJob], Mapping[str, Any]]:
+        """What `mrjob -r local` does for every task. It repeats the script's side effects, so it is the last resort."""
+        path = self.path or ""
+        is_same_machine = os.path.exists(path) and os.path.isdir(self.folder)
+        token = is_reloading.set(True)
+        try:
+            with chdir(self.folder if is_same_machine else "."):
+                runpy.run_path(path if is_same_machine else os.path.basename(path), run_name="__main__")
+        except Reloaded as reached:
+            return reached.job_class, reached.names
+        finally:
+            is_reloading.reset(token)
+        raise JobError(f"the job's class cannot be pickled, and {path} does not start the job when it is run again")
+
+
+@contextmanager
+def _environment(variables: Mapping[str, str]) -> Iterator[None]:
+    before = {name: os.environ.get(name) for name in variables}
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value

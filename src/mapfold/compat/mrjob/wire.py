@@ -1,0 +1,117 @@
+"""mrjob's lines as the engine's pairs.
+
+A line is cut at its first tab, so that the shuffle sorts and groups by the key as its protocol wrote it. The pair is
+
+- (bytes, bytes), or (bytes, None) for a line with no tab;
+- (str, str or int) if the protocol is plain JSON: the two texts, which are ASCII, or an int in place of its digits;
+- ((order, bytes), bytes) if the job has its own order: the sort key, and the rest of the line.
+"""
+
+import json
+import math
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, repeat
+from json.encoder import encode_basestring_ascii as quote
+from typing import Any
+
+from .api.protocol import Pair, StandardJSONProtocol
+
+Group = tuple[Any, list[Any]]
+_decode = json.JSONDecoder().raw_decode
+
+
+def _is_plain_json(method: Callable[..., Any]) -> bool:
+    protocol = getattr(method, "__self__", None)
+    return type(protocol) is StandardJSONProtocol and vars(protocol).keys() <= {"_last"}
+
+
+def line_of(key: Any, value: Any) -> bytes:
+    if type(key) is str:
+        return f"{key}\t{value}".encode()
+    line: bytes = key[1] + value if type(key) is tuple else key if value is None else b"%s\t%s" % (key, value)
+    return line
+
+
+def pair_of(line: bytes) -> Pair:
+    key, tab, value = line.partition(b"\t")
+    return key, value if tab else None
+
+
+def encoder(write: Callable[[Any, Any], bytes]) -> Callable[[Iterable[Pair]], Iterator[Pair]]:
+    """What turns a task's pairs into the engine's."""
+
+    def encode(pairs: Iterable[Pair]) -> Iterator[Pair]:
+        for key, value in pairs:
+            line = write(key, value)
+            if not isinstance(line, (bytes, bytearray)):
+                raise TypeError(f"a protocol's write() must give bytes, not {type(line).__name__}")
+            yield from map(pair_of, bytes(line).split(b"\n"))
+
+    return _encode_json if _is_plain_json(write) else encode
+
+
+def _encode_json(pairs: Iterable[Pair]) -> Iterator[Pair]:
+    for key, value in pairs:
+        yield quote(key) if type(key) is str else _dumps(key), value if type(value) is int else _dumps(value)
+
+
+def _dumps(value: Any) -> str:
+    """`json.dumps`, which takes longer to get started than to write a number or a string."""
+    if type(value) is str:
+        return quote(value)
+    if type(value) is int or (type(value) is float and math.isfinite(value)):
+        return repr(value)
+    return "null" if value is None else json.dumps(value)
+
+
+def pair_decoder(read: Callable[[bytes], Pair]) -> Callable[[Any, Any], Pair]:
+    """What turns one of the engine's pairs into a task's."""
+    is_json = _is_plain_json(read)
+
+    def decode(key: Any, value: Any) -> Pair:
+        if is_json and type(key) is str:
+            return _decode(key)[0], value if type(value) is int else _decode(value)[0]
+        return read(line_of(key, value).rstrip(b"\r"))
+
+    return decode
+
+
+def decoded(groups: Iterable[Group], read: Callable[[bytes], Pair]) -> Iterator[Pair]:
+    """The same for keys that each come with some of their values."""
+    is_json, decode = _is_plain_json(read), pair_decoder(read)
+
+    def runs() -> Iterator[Iterable[Pair]]:
+        last = key = None
+        for text, values in groups:
+            if not is_json or type(text) is not str:
+                yield map(decode, repeat(text), values)
+                continue
+            if text != last:
+                last, key = text, _decode(text)[0]
+            yield zip(repeat(key), [value if type(value) is int else _decode(value)[0] for value in values])
+
+    return chain.from_iterable(runs())
+
+
+class Order:
+    """Sorts lines by their first `fields` fields, or whole if that is 0, and maybe by a comparator's idea of those."""
+
+    def __init__(self, fields: int, comparator: Callable[[bytes], bytes] | None) -> None:
+        self.fields, self.comparator = fields, comparator
+
+    def rekeyed(self, pairs: Iterable[Pair]) -> Iterator[Pair]:
+        for pair in pairs:
+            line = line_of(*pair)
+            key = b"\t".join(line.split(b"\t", self.fields)[: self.fields]) if self.fields else line
+            yield (self.comparator(key) if self.comparator else None, key), line[len(key) :]
+
+
+class ByText:
+    """A partitioner that gives another the bytes of a key, or with `first_field` only those before any tab."""
+
+    def __init__(self, partitioner: Callable[[bytes, int], int], first_field: bool) -> None:
+        self.partitioner, self.first_field = partitioner, first_field
+
+    def __call__(self, key: Any, partitions: int) -> int:
+        text = key.encode() if type(key) is str else key[1] if type(key) is tuple else key
+        return self.partitioner(text.partition(b"\t")[0] if self.first_field else text, partitions)
