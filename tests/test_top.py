@@ -113,6 +113,7 @@ def test_what_cannot_be_skipped(sh, name, content, options, message):
         ("a.jsonl", '{"v": "x"}\n{"w": 1}\n', {"fields": "v"}, "line 2: it has no field v"),
         ("a.jsonl", '{"v": "x"}\n{"v": "\\ud83d"}\n', {"fields": "v"}, "line 2: .*surrogate"),
         ("a.jsonl", '{"v": "x"}\n{"v": ' + "[" * 5000, {"fields": "v"}, "line 2: .*nested too deeply"),
+        ("a.jsonl", '{"v": "x"}\n{"v": 1e99999999999999999999}', {"fields": "v"}, "line 2: .*out of range"),
         ("a.log", VISIT.replace("GET", "x") + "hello\n", {"format": "access", "fields": 3}, "line 2: .*log format"),
     ],
     ids=lambda value: str(value)[:20],

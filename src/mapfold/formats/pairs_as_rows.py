@@ -102,8 +102,8 @@ def batches(pairs: Iterable[tuple[Any, Any]], columns: tuple[str, ...] | None) -
 @contextmanager
 def set_aside(things: Iterable[T], beside: IO[bytes]) -> Iterator[Iterator[T]]:
     """Run through `things`, and then give them again from disk: the last row may add a column, or widen a type."""
-    name = getattr(beside, "name", None)
-    with tempfile.TemporaryFile(dir=os.path.dirname(name) or None if isinstance(name, str) else None) as file:
+    folder = os.path.dirname(str(getattr(beside, "name", "")))  # under --tmp, unless the file is remote
+    with tempfile.TemporaryFile(dir=folder if os.path.isdir(folder) else None) as file:
         count = 0
         for thing in things:
             pickle.dump(thing, file)

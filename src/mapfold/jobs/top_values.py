@@ -30,16 +30,17 @@ class Field(StockMapper):
         self.selection = Selection(parse_fields(fields))
         self.pattern = None if pattern is None else compiled(normal(pattern))
         line = Delimited(self.selection, delimiter, is_quoted=False, header=False, encoding=None)
+        self.takes_as_is = not fields and pattern is None
         self.has_names = any(isinstance(field, str) for field in fields)
         self.columns, self.dialect = line.columns_in(Layout()), line.splitter(Layout(delimiter=delimiter))
 
     def map(self, key: Any, record: Any) -> Pairs[Any, int]:
+        if self.takes_as_is and type(record) is tuple and len(record) == 1 and type(record[0]) is str:
+            return [(normal(record[0]), 1)]  # by far the commonest case
         if record is None or (isinstance(record, str) and not record.strip(" \t")):
             return ()
         if self.selection.fields:
             cells = self._choose(record)
-        elif type(record) is tuple and len(record) == 1 and type(record[0]) is str and not self.pattern:
-            return ((normal(record[0]), 1),)  # by far the commonest case
         else:
             cells = record if isinstance(record, (tuple, list)) else (record,)
         return [(item, 1) for item in self._items(cells)]

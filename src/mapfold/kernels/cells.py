@@ -404,7 +404,7 @@ class ParsedSplitter(Splitter):
         try:
             try:
                 self.texts = [text if type(text) is str else self.as_text(text) for text in self.pick(self.parse(line))]
-            except (ValueError, RecursionError):
+            except (ValueError, ArithmeticError, RecursionError):
                 self.texts = list(cast(tuple, self.parse_fully(line)))
             for text in self.texts:
                 data: p_uchar = cython.NULL
