@@ -77,6 +77,37 @@ def test_expansion(monkeypatch, value, expanded):
     assert load({"key": value, "base": "/data", "number": 7, "pointer": "base"})["key"] == expanded
 
 
+def parts(sh, job, config=None):
+    job.run(mf.Items([("a", 1)]), "out", engine=mf.Inline(), config=config, overwrite=True)
+    return len(list(sh.folder.glob("out/part-*")))
+
+
+def test_a_site_file_gives_only_a_default_number_of_reducers(sh):
+    sh.write("site/mapred-site.xml", xml({"mapred.reduce.tasks": 3}))
+    assert parts(sh, mf.Job(None, mf.Sum())) == 3
+    assert parts(sh, mf.Job(None, mf.Sum(), partitions=2)) == 2
+    assert parts(sh, mf.Job(None, mf.Reducer())) == 1
+    assert parts(sh, mf.Job(None, mf.Reducer(), partitions=2), {"mapred.reduce.tasks": "4"}) == 4
+
+
+def test_a_job_sees_every_source_from_the_command_line(sh):
+    sh.write("site/core-site.xml", xml({"a": "site", "fs.defaultFS": "unknown://cluster"}))
+    sh.write("job.xml", xml({"b": "${a} ${c}", "mapred.job.name": "file"}))
+    sh.script(
+        "job.py",
+        """
+        import mapfold as mf
+        class Show(mf.Mapper):
+            def map(self, key, value):
+                return [(name, self.config[name]) for name in value.split()]
+        job = mf.Job(Show())
+        """,
+    )
+    sh.write("in", "a b mapreduce.job.name")
+    rows = sh.lines("run", "job.py", "in", "-Dc=flag", "--conf", "job.xml")
+    assert rows == ["a\tsite", "b\tsite flag", "mapreduce.job.name\tfile"]
+
+
 def test_variables_that_loop_are_refused_without_showing_values():
     with pytest.raises(mf.Error, match="the value of a needs 20 substitutions") as raised:
         load({"a": "hunter2${b}", "b": "${a}"})

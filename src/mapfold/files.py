@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import IO, TYPE_CHECKING, NamedTuple
 
 from .compression import Decompressed, split_suffix
-from .errors import InputError
+from .errors import InputError, UsageError
 from .urls import Url, is_url, resolve, without_credentials
 
 if TYPE_CHECKING:
@@ -76,13 +76,17 @@ def list_files(source: str) -> Iterator[tuple[str, File]]:
         with reading("standard input"):
             yield STDIN, File(STDIN, 0, identity(os.fstat(sys.stdin.fileno())), is_pipe=True)
         return
-    where = resolve(source)
-    if isinstance(where, Url):
-        with reading(str(where)):
-            yield from _list_remote(where, without_credentials(source))
-    else:
-        scheme = "file://" if is_url(source) else ""
-        yield from ((scheme + path, file) for path, file in _list_local(where))
+    try:
+        where = resolve(source)
+        if isinstance(where, Url):
+            with reading(str(where)):
+                yield from _list_remote(where, without_credentials(source))
+        elif is_url(source):
+            yield from ((f"file://{path}", file) for path, file in _list_local(where))
+        else:
+            yield from _list_local(where)
+    except UsageError as error:  # the URL is at fault, not the input format that asked
+        raise InputError(str(error)) from None
 
 
 def find_file(source: str) -> File | None:
@@ -119,12 +123,7 @@ def _list_remote(url: Url, given: str) -> Iterator[tuple[str, File]]:
         found = {given: entry}
     else:
         by_path = {entry.path: entry for entry in matches(store, url.path)}
-        # A match is shown as a URL, as an absolute path or as a relative one, as the pattern was written.
-        head = given.rstrip("/").removesuffix(url.path) if is_url(given) else ""
-        head = head if head != given.rstrip("/") else store.root
-        home = "" if is_url(given) else url.path.removesuffix(os.path.normpath(given))
-        home = home if home != url.path else ""
-        found = {head + path.removeprefix(home): by_path[path] for path in _outermost(by_path, str(url))}
+        found = {_as_reached(path, url, given): by_path[path] for path in _outermost(by_path, str(url))}
     for path, entry in found.items():
         if entry.is_folder:
             for each in store.files(entry.path, _is_input):
@@ -132,6 +131,14 @@ def _list_remote(url: Url, given: str) -> Iterator[tuple[str, File]]:
                 yield os.path.join(path, inside), _remote_file(store, each, store.root + entry.path)
         else:
             yield path, _remote_file(store, entry, "")
+
+
+def _as_reached(match: str, pattern: Url, given: str) -> str:
+    """A URL, an absolute path or a relative one, as the pattern was written."""
+    if is_url(given):
+        return str(pattern._replace(path=match))
+    home = pattern.path.removesuffix(os.path.normpath(given))
+    return match if home == pattern.path else match.removeprefix(home)
 
 
 def _remote_file(store: "Store", entry: "Entry", in_folder: str) -> File:

@@ -44,9 +44,12 @@ def on_hdfs(hdfs, monkeypatch):
     """A folder of the test's own under hdfs://mycluster, and the environment that leads there."""
     from hdfs_native.fsspec import HdfsFileSystem
 
+    class Literal(HdfsFileSystem):
+        _strip_protocol = staticmethod(str)  # or it cuts a path at a ? or #
+
     monkeypatch.setenv("HADOOP_CONF_DIR", str(hdfs.conf_dir))
     host, port = hdfs.address.split(":")
-    return Remote(HdfsFileSystem(host, int(port)), hdfs.url, "")
+    return Remote(Literal(host, int(port)), hdfs.url, "")
 
 
 @pytest.fixture

@@ -13,6 +13,7 @@ from typing import IO, NoReturn
 from ..display.text import harmless
 from ..errors import Error, UsageError
 from ..job import Job
+from ..urls import without_credentials
 from ..version import __version__
 
 # Each has a module of its name here, with EXAMPLES, add_arguments and execute, and maybe its own way to parse.
@@ -113,5 +114,5 @@ def _status(options: argparse.Namespace, execute: Execute) -> int:
 
 
 def _fail(message: str, status: int) -> int:
-    print("mapfold:", "\n".join(map(harmless, message.split("\n"))), file=sys.stderr)
+    print("mapfold:", "\n".join(map(harmless, without_credentials(message).split("\n"))), file=sys.stderr)
     return status

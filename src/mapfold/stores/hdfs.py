@@ -1,5 +1,6 @@
 """HDFS, through hdfs-native: no JVM is needed."""
 
+import copy
 import errno
 import io
 import re
@@ -14,6 +15,12 @@ from .reader import Fetch
 _CLIENT_KEYS = ("dfs.", "fs.permissions.", "hadoop.rpc.", "hadoop.security.")
 _DEFAULT_PORT = 8020
 _WRITE_SIZE = 1 << 20
+_FEW_RETRIES = {
+    "dfs.client.failover.max.attempts": "5",
+    "dfs.client.failover.sleep.base.millis": "100",
+    "dfs.client.failover.sleep.max.millis": "500",
+}
+_answered: set[Store] = set()
 
 
 class Hdfs(Store):
@@ -41,12 +48,24 @@ class Hdfs(Store):
 
     def _cause(self, error: Exception) -> OSError:
         text = (getattr(error, "strerror", None) or str(error)).partition("\n")[0]  # Java's stack trace follows
+        if quoted := re.match(r'\w*RPCError\("[\w.]+", "(.*?)(?:\\n|"\)$)', text):
+            text = quoted[1].replace('\\"', '"')
         if isinstance(error, FileNotFoundError):
             return OSError(errno.ENOENT, f"No such file or folder: {text}")
         if isinstance(error, TimeoutError) or re.search(r"os error|failed to lookup address", text):
             advice = "" if self._address() == self.authority else "; for a name service, set HADOOP_CONF_DIR or --conf"
             return OSError(f"cannot reach HDFS at {self._address()}: {text}{advice}")
         return OSError(text)
+
+    def info(self, path: str) -> Entry | None:
+        """The client retries for minutes, to ride out a failover. That suits only a name node that has answered."""
+        if self in _answered:
+            return super().info(path)
+        impatient = copy.copy(self)
+        impatient._settings = tuple((dict(self._settings) | _FEW_RETRIES).items())
+        entry = Store.info(impatient, path)
+        _answered.add(self)
+        return entry
 
     def _info(self, path: str) -> Entry:
         return _entry(self._fs.info(path))

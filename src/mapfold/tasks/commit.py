@@ -31,13 +31,13 @@ class Output:
         if not path:
             raise UsageError("the output must be a path or a URL, not empty")
         where = resolve(path)
-        self.shown = path = without_credentials(path) if isinstance(where, str) else str(where)
+        self.shown = without_credentials(path) if isinstance(where, str) else str(where)
         self.overwrite = overwrite
-        kind, self.compression = split_suffix(where if isinstance(where, str) else where.path)
+        kind, self.compression = split_suffix(path)
         is_file = kind in _TEXT_KINDS or (kind in _OTHER_KINDS and not self.compression)
         if self.compression and not (is_file and self.compression in (".gz", ".zst")):
             raise UsageError(
-                f"cannot write {path}: a compressed output is .txt, .tsv, .csv or .jsonl, then .gz or .zst"
+                f"cannot write {self.shown}: a compressed output is .txt, .tsv, .csv or .jsonl, then .gz or .zst"
             )
         self.suffix = kind if is_file else None  # None for a folder
         self._place: Place

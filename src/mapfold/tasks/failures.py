@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from ..errors import BadRecord, Error, InputError, JobError, OutputError, PairError
 from ..plan import is_stock, name_of
+from ..urls import without_credentials
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
@@ -48,7 +49,7 @@ def title(role: str, part: object) -> str:
 
 def failure(what: str, error: BaseException, advice: str = "") -> JobError:
     text = describe(error)
-    return JobError(f"{what}:{'' if text[:1] == chr(10) else ' '}{text}{advice}")
+    return JobError(without_credentials(f"{what}:{'' if text[:1] == chr(10) else ' '}{text}{advice}"))
 
 
 @contextmanager

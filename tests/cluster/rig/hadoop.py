@@ -11,7 +11,6 @@ from xml.sax.saxutils import escape
 from .servers import HOST, Servers, cached, free_port, run
 
 NAME_SERVICE = "mycluster"
-BLOCK_SIZE = 1 << 20  # small, so that a small file has several blocks
 _POM = Path(__file__).with_name("pom.xml")
 _JVM = (
     "-Xmx384m",
@@ -106,7 +105,6 @@ class Hdfs(Servers):
                 "dfs.datanode.ipc.address": f"{HOST}:0",
                 "dfs.datanode.hostname": HOST,
                 "dfs.replication": 1,
-                "dfs.blocksize": BLOCK_SIZE,
                 "dfs.heartbeat.interval": 1,
                 "dfs.namenode.redundancy.considerLoad": "false",
                 "dfs.namenode.edits.noeditlogchannelflush": "true",

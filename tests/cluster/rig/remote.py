@@ -13,8 +13,8 @@ class Remote:
     def __truediv__(self, name):
         return f"{self.url}/{name}"
 
-    def write(self, name, content):
-        with self.fs.open(f"{self.path}/{name}", "wb") as file:
+    def write(self, name, content, **options):
+        with self.fs.open(f"{self.path}/{name}", "wb", **options) as file:
             file.write(content.encode() if isinstance(content, str) else content)
         return self / name
 
@@ -25,4 +25,4 @@ class Remote:
         """The bytes of every file under a folder, hidden ones too, by its path from there."""
         top = f"{self.path}/{folder}".rstrip("/")
         paths = self.fs.find(top) if self.fs.exists(top) else []
-        return {path.removeprefix(f"{top}/"): self.fs.cat_file(path) for path in paths}
+        return {path.removeprefix(f"{top}/"): self.fs.cat_file(path) for path in paths if path != top}
