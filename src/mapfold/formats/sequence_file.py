@@ -71,6 +71,8 @@ class SequenceFile(InputFormat, OutputFormat):
     def read(self, split: Split) -> RecordStream:
         with self._open(split) as reader:
             read_key, read_value = self._decoders(reader)
+            if split.file and hasattr(reader.file, "will_read_to"):
+                reader.file.will_read_to(split.file.size if split.end is None else split.end)
             for key, value in reader.pairs(split.start, split.end):
                 try:
                     yield read_key(key), read_value(value)

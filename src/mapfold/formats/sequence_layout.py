@@ -23,6 +23,9 @@ _SYNC_INTERVAL = 102_400
 _BLOCK_SIZE = 1_000_000
 _READ_SIZE = 1 << 18
 _LONGEST_NAME = 1 << 16
+# The format has no trailer, so mapfold notes a file's size in its metadata, to know when records are missing.
+_SIZE_KEY = b"mapfold.size"
+_SIZE_DIGITS = 20
 _SIZES = struct.Struct(">ii")
 
 RawPair = tuple[bytes, bytes]
@@ -53,14 +56,21 @@ class Reader:
         codec = self._name() if flags[0] else ""
         if flags[0] and not (codec.startswith(_CODECS) and codec.removeprefix(_CODECS) in HADOOP_CODECS):
             raise ValueError(f"its codec {codec} is not one of {', '.join(HADOOP_CODECS)}")
-        for _ in range(2 * int.from_bytes(self._take(4))):
-            self._take(self._vint())  # metadata
+        self.written_size = 0
+        for _ in range(int.from_bytes(self._take(4))):
+            key, value = self._take(self._vint()), self._take(self._vint())
+            self.written_size = int(value) if key == _SIZE_KEY else self.written_size
+        self._check_size(size)
         self.sync = _ESCAPE + self._take(_MARKER_SIZE)
         self.header = Header(key_class, value_class, HADOOP_CODECS.get(codec.removeprefix(_CODECS), ""), bool(flags[1]))
 
     @property
     def position(self) -> int:
         return self.offset + self.at
+
+    def _check_size(self, size: int | None) -> None:
+        if size is not None and size < self.written_size:
+            raise ValueError(f"it is cut short: it has {size:,} of its {self.written_size:,} bytes")
 
     def _has(self, count: int) -> bool:
         """Whether that many more bytes are there. If so, they are now in `data`."""
@@ -111,6 +121,7 @@ class Reader:
             else:
                 record = self._take(size)
                 yield record[:key_size], _unpack(record[key_size:], codec) if codec else record[key_size:]
+        self._check_size(self.position)
 
     def _find_sync(self, start: int, end: int | None) -> bool:
         self.file.seek(start)
@@ -124,13 +135,17 @@ class Reader:
 
     def _block(self) -> Iterator[RawPair]:
         count = self._vint()
-        key_sizes, keys, value_sizes, values = (_unpack(self._take(self._vint()), self.header.codec) for _ in range(4))
+        buffers: list[bytes] = []
+        for _ in range(4):
+            buffers.append(_unpack(self._take(self._vint()), self.header.codec, sum(map(len, buffers))))
+        key_sizes, keys, value_sizes, values = buffers
         return zip(_cut(keys, key_sizes, count), _cut(values, value_sizes, count), strict=True)
 
 
-def _unpack(data: bytes, codec: str) -> bytes:
+def _unpack(data: bytes, codec: str, size: int = 0) -> bytes:
+    """`size` is how much of the limit has been used."""
     stream = Decompressed(io.BytesIO(data), codec)
-    parts, size = list[bytes](), 0
+    parts: list[bytes] = []
     try:
         while part := stream.read(_READ_SIZE if parts else 1 << 12):
             parts.append(part)
@@ -159,6 +174,7 @@ def write_file(file: IO[bytes], header: Header, pairs: Iterable[RawPair]) -> Non
     """The marker must not occur in the data. Hadoop's is random; this is a hash of all else, so a job is repeatable."""
     digest = hashlib.sha256()
     is_seekable = file.seekable()
+    start = file.tell() if is_seekable else 0
     marker = os.urandom(_MARKER_SIZE)
     places = []
     for data, then_marker in _stretches(header, pairs):
@@ -167,18 +183,22 @@ def write_file(file: IO[bytes], header: Header, pairs: Iterable[RawPair]) -> Non
         if then_marker:
             places += [file.tell()] if is_seekable else []
             file.write(marker)
-    for place in places:
-        file.seek(place)
-        file.write(digest.digest()[:_MARKER_SIZE])
     if is_seekable:
-        file.seek(0, os.SEEK_END)
+        end = file.tell()
+        file.seek(places[0] - _SIZE_DIGITS)  # the header ends in the size and the marker
+        file.write(b"%0*d" % (_SIZE_DIGITS, end - start))
+        for place in places:
+            file.seek(place)
+            file.write(digest.digest()[:_MARKER_SIZE])
+        file.seek(end)
 
 
 def _stretches(header: Header, pairs: Iterable[RawPair]) -> Iterator[tuple[bytes | bytearray, bool]]:
     """What lies between the markers, each with whether one follows it."""
     codec = next((_CODECS + name for name, suffix in HADOOP_CODECS.items() if suffix == header.codec), "")
     names = [vint(len(name)) + name.encode() if name else b"" for name in (header.key_class, header.value_class, codec)]
-    yield b"".join([MAGIC, *names[:2], bytes([bool(codec), header.has_blocks]), names[2], bytes(4)]), True
+    metadata = [(1).to_bytes(4), vint(len(_SIZE_KEY)), _SIZE_KEY, vint(_SIZE_DIGITS), b"0" * _SIZE_DIGITS]
+    yield b"".join([MAGIC, *names[:2], bytes([bool(codec), header.has_blocks]), names[2], *metadata]), True
     if header.has_blocks:
         for block in _blocks(pairs, header.codec):
             yield _ESCAPE, True
