@@ -10,10 +10,10 @@ from ..compat.ordering import PARTITIONER
 from ..compat.paths import join_paths
 from ..compat.streaming.jobs import Streaming
 from ..compression import split_suffix
-from ..configuration import DEFAULT_FS, REDUCES, load
+from ..configuration import DEFAULT_FS, REDUCES
 from ..display.text import plural
 from ..errors import UsageError
-from .options import add_job_options, text
+from .options import add_job_options, config_of, text
 from .reporting import run_and_report
 
 EXAMPLES = """
@@ -106,7 +106,7 @@ def execute(options: Namespace, stdout: IO[bytes]) -> None:
         # Whatever its suffix, Hadoop's output is a folder.
         options.output = f"{options.folder}/" if any(split_suffix(options.folder)) else options.folder
     streaming = Streaming(
-        load(dict(options.config), options.conf),
+        config_of(options),
         join_paths(options.input),
         options.output,
         options.mapper,

@@ -6,7 +6,8 @@ import time
 from collections.abc import Mapping
 
 from ..components import Split
-from ..configuration import REDUCES, names_of
+from ..configuration import REDUCES, as_configuration, names_of, using
+from ..urls import resolve, without_credentials
 from .properties import Properties, number
 
 _OLD_NAMES = {
@@ -21,14 +22,18 @@ _OLD_NAMES = {
     "mapreduce.task.partition": "mapred.task.partition",
     "mapreduce.task.output.dir": "mapred.work.output.dir",
 }
+_SECRET = (
+    r"(?i)fs\..*(?:secret|password|token|key)"  # of a file system: no script needs it, and many log their variables
+)
 _LONGEST_VALUE = 20_000  # in characters: Linux refuses to start a program with a variable of over 128 KiB
 
 
 def variables(properties: Properties, limit: int = _LONGEST_VALUE) -> dict[str, str]:
     """Each property under its current and its old name, with `_` for all but letters and digits."""
     return {
-        re.sub("[^A-Za-z0-9]", "_", name): str(value)[:limit]
+        re.sub("[^A-Za-z0-9]", "_", name): without_credentials(str(value))[:limit]
         for key, value in properties.items()
+        if not re.match(_SECRET, key)
         for name in (*names_of(key), _OLD_NAMES.get(key, key))
     }
 
@@ -36,10 +41,12 @@ def variables(properties: Properties, limit: int = _LONGEST_VALUE) -> dict[str, 
 def job_variables(properties: Properties, inputs: str, output: str | None, reduces: int) -> dict[str, str]:
     """Those that all tasks share. Call this once for a job, since it makes up the job's id."""
     limit = number(properties, "stream.jobconf.truncate.limit", -1, least=-1)
+    with using(as_configuration(properties)):
+        folder = _uri(str(resolve(output))) if output else ""
     facts = {
         "mapreduce.job.id": f"job_{time.time_ns() // 10**6}_0001",
         "mapreduce.input.fileinputformat.inputdir": inputs,
-        "mapreduce.output.fileoutputformat.outputdir": uri(output) if output else "",
+        "mapreduce.output.fileoutputformat.outputdir": folder,
         REDUCES: reduces,
     }
     return variables({**properties, **facts}, _LONGEST_VALUE if limit < 0 else min(limit, _LONGEST_VALUE))
@@ -57,12 +64,13 @@ def task_variables(job: Mapping[str, str], task: Split | int | str | None) -> di
         "mapreduce.task.partition": index,
     }
     if isinstance(task, Split):
-        is_local = task.file and task.lines_before is None and "://" not in task.file.location
-        facts["mapreduce.map.input.file"] = uri(task.file.location) if task.file and is_local else task.path
+        facts["mapreduce.map.input.file"] = (
+            _uri(task.file.location) if task.file and task.lines_before is None else task.path
+        )
         facts["mapreduce.map.input.start"], facts["mapreduce.map.input.length"] = task.start, task.size
     return {**job, **variables(facts)}
 
 
-def uri(path: str) -> str:
+def _uri(path: str) -> str:
     """A path as Hadoop shows it."""
     return path if "://" in path else f"file:{os.path.abspath(path)}"

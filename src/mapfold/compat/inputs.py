@@ -4,49 +4,53 @@ import codecs
 import re
 from collections.abc import Iterator
 from itertools import islice
-from typing import IO
+from typing import IO, Any
 
 from ..components import Cutter, RecordStream, Split
-from ..errors import BadRecord, UsageError
+from ..errors import BadRecord, InputError, UsageError
 from ..files import reading
 from ..formats.encoding import UTF8
-from ..formats.textual import BLOCK_SIZE, Block, TextFormat, end_of_last_line
+from ..formats.textual import Block, TextFormat, end_of_last_line
 from ..kernels import LineReader
-from .paths import input_files
+from .paths import folder_rules, input_files
 from .properties import Properties, number, separator
 
-_SPLIT = "mapreduce.input.fileinputformat.split."
 _LONGEST_LINE = "mapreduce.input.linerecordreader.line.maxlength"
 _SLOP = 1.1  # a file's last split may be this much larger than the others
 _LOOK = 1 << 12
 
 
-def input_splits(paths: str, properties: Properties, largest_first: bool) -> list[Split]:
-    """One for each file. Its `data` is the size of split that `mapreduce.job.maps` asks for."""
-    files = list(input_files(paths, properties))
-    if largest_first:
-        files.sort(key=lambda entry: -entry[1].size)
-    maps = number(properties, "mapreduce.job.maps", 0)
-    goal = max(sum(file.size for _, file in files) // maps, 1) if maps else None
-    return [Split(path, data=goal, file=file) for path, file in files]
+class Splitting:
+    """How Hadoop divides its input. It numbers map tasks from the largest down, as `largest_first` does files."""
 
+    def __init__(self, properties: Properties, largest_first: bool) -> None:
+        self.properties, self.largest_first = properties, largest_first
+        folder_rules(properties)  # so that a wrong value is refused now
+        self.maps = number(properties, "mapreduce.job.maps", 0)
+        self.least_size = number(properties, "mapreduce.input.fileinputformat.split.minsize", 0)
 
-def split_size(split: Split, properties: Properties, engine_size: int) -> int:
-    """The engine's size of split stands in for Hadoop's size of block."""
-    return max(min(split.data or engine_size, engine_size), number(properties, f"{_SPLIT}minsize", 0))
+    def whole_files(self, paths: str) -> list[Split]:
+        """The `data` of each is the size of split that would give the wanted number of maps."""
+        files = list(input_files(paths, self.properties))
+        if self.largest_first:
+            files.sort(key=lambda entry: -entry[1].size)
+        goal = max(sum(file.size for _, file in files) // self.maps, 1) if self.maps else None
+        return [Split(path, data=goal, file=file) for path, file in files]
+
+    def size(self, split: Split, cutter: Cutter) -> int:
+        """The engine's size of split stands in for Hadoop's size of block."""
+        return max(min(split.data or cutter.size, cutter.size), self.least_size)
 
 
 class TextInput(TextFormat):
-    """(byte offset, line). The source is a comma list, as `join_paths` makes. Given an `encoding`, lines become UTF-8.
-
-    Hadoop numbers its map tasks from the largest split down. `largest_first` does so for files.
-    """
+    """(byte offset, line). The source is what `join_paths` made. Given an `encoding`, lines become UTF-8."""
 
     def __init__(self, properties: Properties, encoding: str | None = None, largest_first: bool = False) -> None:
         super().__init__(encoding)
         if _LONGEST_LINE in properties:
             raise UsageError(f"{_LONGEST_LINE} is not supported: mapfold drops no line for its length")
-        self.properties, self.decodes, self.largest_first = properties, encoding is not None, largest_first
+        self.properties, self.decodes = properties, encoding is not None
+        self.splitting = Splitting(properties, largest_first)
         self.delimiter = self._delimiter()
         if self.delimiter and self.decodes:
             raise UsageError("textinputformat.record.delimiter cannot be used with --encoding")
@@ -55,12 +59,12 @@ class TextInput(TextFormat):
         return str(self.properties.get("textinputformat.record.delimiter", "")).encode()
 
     def splits(self, source: str) -> list[Split]:
-        return input_splits(source, self.properties, self.largest_first)
+        return self.splitting.whole_files(source)
 
     def cut(self, split: Split, cutter: Cutter) -> Iterator[Split]:
         """A compressed file stays whole, for a mapper may count on seeing all of it."""
-        file, size = split.file, split_size(split, self.properties, cutter.size)
-        if file is None or file.compression or (not file.is_pipe and file.size <= size * _SLOP):
+        file, size = split.file, self.splitting.size(split, cutter)
+        if file is None or (not file.is_pipe and (file.compression or file.size <= size * _SLOP)):
             yield split
         elif file.is_pipe or self.decodes or self.delimiter:
             yield from super().cut(split, cutter._replace(size=size, stream_size=lambda _: size))
@@ -96,7 +100,7 @@ class TextInput(TextFormat):
             return (line if isinstance(line, BadRecord) else (line[0], line[1].encode()) for line in block.lines())
         if self.delimiter:
             return self._delimited(block)
-        return LineReader(block.data, block.offset, block.bom, lambda line: (line, 0), BadRecord)  # type: ignore[arg-type, return-value]
+        return LineReader(block.data, block.offset, block.bom, _as_it_is, lambda error, _: error)
 
     def _delimited(self, block: Block) -> RecordStream:
         records = bytes(block.data).split(self.delimiter)
@@ -111,6 +115,10 @@ class TextInput(TextFormat):
         if text and b"\r" in text:
             text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         return text + b"\n" if text and not text.endswith(b"\n") else text
+
+
+def _as_it_is(line: bytes) -> tuple[Any, int]:
+    return line, len(line)
 
 
 def _next_line(file: IO[bytes], edge: int) -> int:
@@ -136,11 +144,11 @@ class NLineInput(TextInput):
         splits = super().splits(source)
         for split in splits:
             if split.file and (split.file.compression or split.file.is_pipe):
-                raise UsageError(f"NLineInputFormat cannot read {split.path}, which is compressed or is a pipe")
+                raise InputError(f"NLineInputFormat cannot read {split.path}, which is compressed or is a pipe")
         return [split for split in splits if split.size]
 
     def cut(self, split: Split, cutter: Cutter) -> Iterator[Split]:
-        lines = (line for block in self.blocks(split, BLOCK_SIZE) for line in self.records(block))
+        lines = (line for block in self.blocks(split) for line in self.records(block))
         start = 0
         for end, _ in islice(lines, self.lines, None, self.lines):  # type: ignore[misc]
             yield split._replace(start=start, end=end)
@@ -164,3 +172,6 @@ class KeyValueInput(TextInput):
 
     def as_lines(self, block: Block) -> None:
         return None
+
+    def locate(self, split: Split, key: Any, index: int) -> str:
+        return f"{split.path}, line {self.lines_before(split, split.start) + index + 1}"

@@ -5,8 +5,9 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 
-from ..errors import InputError, UsageError
+from ..errors import InputError
 from ..files import File, list_files
+from ..urls import without_credentials
 from .properties import Properties, flag
 
 _RECURSIVE = "mapreduce.input.fileinputformat.input.dir.recursive"
@@ -20,9 +21,14 @@ def join_paths(paths: Iterable[str]) -> str:
     return ",".join(re.sub(r"[][*?{},\\]", r"\\\g<0>", path) if os.path.lexists(path) else path for path in paths)
 
 
+def folder_rules(properties: Properties) -> tuple[bool, bool]:
+    """Whether a folder inside an input folder is read, and if not, whether it is passed over."""
+    return flag(properties, _RECURSIVE), flag(properties, _IGNORE_FOLDERS)
+
+
 def input_files(paths: str, properties: Properties) -> Iterator[tuple[str, File]]:
     """The files of a comma list. One that is named twice is given twice."""
-    recursive, ignore_folders = flag(properties, _RECURSIVE), flag(properties, _IGNORE_FOLDERS)
+    recursive, ignore_folders = folder_rules(properties)
     for entry in _cut_at_commas(re.findall(_TOKEN, paths)):
         for path, file in _matches(entry):
             inside = file.location.removeprefix(file.in_folder).strip("/").split("/") if file.in_folder else []
@@ -37,15 +43,19 @@ def input_files(paths: str, properties: Properties) -> Iterator[tuple[str, File]
                 )
 
 
+def _shown(tokens: list[str]) -> str:
+    return without_credentials("".join(tokens))
+
+
 def _is_hidden(name: str) -> bool:
     return name.startswith(("_", "."))
 
 
 def _matches(tokens: list[str]) -> list[tuple[str, File]]:
     """Of the alternatives in braces, one match is enough."""
-    shown = "".join(tokens)
+    shown = _shown(tokens)
     if not shown:
-        raise UsageError("an input path is empty; is there a stray comma?")
+        raise InputError("an input path is empty; is there a stray comma?")
     found: list[tuple[str, File]] = []
     missing = []
     patterns = _alternatives(tokens)
@@ -79,7 +89,7 @@ def _cut_at_commas(tokens: list[str]) -> list[list[str]]:
         else:
             entries[-1].append(token)
     if depth or "[" in tokens:
-        raise UsageError(f"the input {''.join(tokens)} has a {'{' if depth else '['} that is not closed")
+        raise InputError(f"the input {_shown(tokens)} has a {'{' if depth else '['} that is not closed")
     return entries
 
 
@@ -100,7 +110,7 @@ def _alternatives(tokens: list[str]) -> list[list[str]]:
         choices = _cut_at_commas(pattern[start + 1 : end])
         waiting += [[*pattern[:start], *choice, *pattern[end + 1 :]] for choice in reversed(choices)]
         if len(waiting) + len(done) > _MOST_ALTERNATIVES:
-            raise UsageError(f"the input {''.join(tokens)} has over {_MOST_ALTERNATIVES:,} alternatives, the limit")
+            raise InputError(f"the input {_shown(tokens)} has over {_MOST_ALTERNATIVES:,} alternatives, the limit")
     return list(map(list, done))
 
 

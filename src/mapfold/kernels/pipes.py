@@ -220,6 +220,7 @@ def end_of_digits(at: p_uchar, end: p_uchar) -> p_uchar:
 def put_decimal(out: Buffer, at: p_uchar, end: p_uchar) -> Py_ssize_t:
     """The number that some text starts with, at any precision: its sign, its count of whole digits, and its digits."""
     negative: bint = at < end and at[0] == ord("-")
+    is_padded: bint = at < end and at[0] == ord("0")
     at += negative
     while at < end and at[0] == ord("0"):
         at += 1
@@ -235,7 +236,7 @@ def put_decimal(out: Buffer, at: p_uchar, end: p_uchar) -> Py_ssize_t:
     for shift in range(24, -8, -8):
         out.put_byte((point - at) >> shift & 0xFF)
     out.put(at, last - at)
-    out.put_byte(0)
+    out.put_byte(not (is_padded and point == end))  # Hadoop puts 007 before 7
     if negative:
         reverse_order(out, start)
     return 0

@@ -110,7 +110,7 @@ class Command(NamedTuple):
             if error.errno == errno.ENOEXEC:  # like a shell, Java takes a file with no #! line for a shell script
                 return start("/bin/sh", program, *arguments)
             is_script = error.errno == errno.ENOENT and os.path.isfile(program)
-            reason = "the program on its #! line is not installed" if is_script else error.strerror
+            reason = "its #! line names a program that is not there" if is_script else error.strerror
             raise JobError(f"{title} could not be started: {reason}") from None
 
     def writer(self, feed: Callable[[bytes], None]) -> TextWriter:

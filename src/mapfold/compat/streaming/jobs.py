@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...components import InputFormat, OutputFormat
 from ...configuration import REDUCES
@@ -18,7 +18,7 @@ from ..outputs import text_output
 from ..properties import Properties, flag, hadoop_class, number, separator
 from . import aggregate
 from .commands import Command, CommandMapper, CommandReducer, Protocol, Setting, words_of
-from .shipped import Shipped, distinct, is_inside, shipped, side_files
+from .shipped import Shipped, distinct, is_inside, is_same, shipped, side_files
 
 _TEXT_INPUTS = {
     "TextInputFormat": inputs.TextInput,
@@ -78,10 +78,16 @@ class Streaming(NamedTuple):
             texts |= {"combiner": self.combiner, "reducer": self.reducer}
         commands, files = self._commands(texts)
         mapper = CommandMapper(commands["mapper"]) if "mapper" in commands else BulkMapper()
-        around = {"input": self._input(), "output": self._output(), "files": side_files(files), "name": "streaming"}
-        if not self.reduces:
-            return Job(mapper, **around)  # type: ignore[arg-type]
+        around: dict[str, Any] = {
+            "input": self._input(),
+            "output": self._output(),
+            "files": side_files(files),
+            "name": "streaming",
+        }
         order = order_of(self.properties)
+        partitioner = partitioner_of(self.properties, self.reduces, order is not None)
+        if not self.reduces:
+            return Job(mapper, **around)
         if aggregates and order:
             raise UsageError("-reducer aggregate cannot be used with KeyFieldBasedComparator")
         combiner, reducer = (
@@ -91,10 +97,10 @@ class Streaming(NamedTuple):
             mapper,
             aggregate.aggregate if aggregates else reducer or BulkReducer(),
             combiner=aggregate.combine if aggregates else combiner,
-            partitioner=partitioner_of(self.properties, self.reduces, order is not None),
+            partitioner=partitioner,
             group_by=order,
             partitions=self.reduces,
-            **around,  # type: ignore[arg-type]
+            **around,
         )
 
     def _input_format(self) -> str:
@@ -148,7 +154,7 @@ class Streaming(NamedTuple):
         for place, word in enumerate(words):
             if _is_provided(word, files) or not os.path.isfile(word):
                 continue
-            same = [file.name for file in files if not file.is_archive and os.path.samefile(file.path, word)]
+            same = [file.name for file in files if not file.is_archive and is_same(file.path, word)]
             if same and not place:
                 words[0] = same[0]
             elif is_inside(word):
@@ -178,12 +184,7 @@ class Streaming(NamedTuple):
             if name not in ("text", "keyonlytext"):
                 raise UsageError(f"the stream format {name} is not supported; -io can be text or keyonlytext")
         is_lines = side == "map" and self._input_format() == "TextInputFormat"
-        ignores_keys = side == "map" and flag(properties, "stream.map.input.ignoreKey", is_lines)
-        if ignores_keys and sends == "keyonlytext":
-            raise UsageError(
-                "with keyonlytext as stream.map.input, a mapper would get nothing, since the keys of its input are "
-                "ignored; set only stream.map.output, stream.reduce.input or stream.reduce.output"
-            )
+        ignores_keys = side == "map" and sends == "text" and flag(properties, "stream.map.input.ignoreKey", is_lines)
         fields = max(number(properties, f"stream.num.{side}.output.key.fields", 1), 1)
         return Protocol(
             sends_keys=not ignores_keys,

@@ -7,7 +7,7 @@ from ...components import Cutter, Split
 from ...errors import UsageError
 from ...formats.sequence_file import SequenceFile
 from ...formats.writables import WRITABLES, Writable, text_bytes
-from ..inputs import input_splits, split_size
+from ..inputs import Splitting
 from ..java_text import double_text, float_text
 from ..outputs import COMPRESS, OldApiOutput, codec_of
 from ..properties import Properties
@@ -26,13 +26,13 @@ class SequenceInput(SequenceFile):
 
     def __init__(self, properties: Properties, as_text: bool, largest_first: bool) -> None:
         super().__init__()
-        self.properties, self.as_text, self.largest_first = properties, as_text, largest_first
+        self.splitting, self.as_text = Splitting(properties, largest_first), as_text
 
     def splits(self, source: str) -> list[Split]:
-        return self.checked(input_splits(source, self.properties, self.largest_first))
+        return self.checked(self.splitting.whole_files(source))
 
     def cut(self, split: Split, cutter: Cutter) -> Iterator[Split]:
-        return super().cut(split, cutter._replace(size=split_size(split, self.properties, cutter.size)))
+        return super().cut(split, cutter._replace(size=self.splitting.size(split, cutter)))
 
     def decoder(self, writable: Writable) -> Callable[[bytes], Any]:
         if writable.name == "Text":

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ...errors import InputError, JobError, UsageError
 from ...scratch import unique_path
+from ...urls import is_url, without_credentials
 
 _ZIPS = (".zip", ".jar")
 _TARS = (".tar", ".tar.gz", ".tgz")
@@ -20,17 +21,16 @@ class Shipped(NamedTuple):
 
 
 def shipped(entry: str, is_archive: bool) -> Shipped:
-    """An entry is a path, or `path#name`."""
+    """An entry is a local path or a URL, and then maybe `#name`."""
     path, _, name = (entry, "", "") if os.path.exists(entry) else entry.partition("#")
-    if path.startswith("file:"):
-        path = "/" + path.removeprefix("file:").lstrip("/")
-    if not os.path.exists(path):
-        raise InputError(f"the {'archive' if is_archive else 'file'} to ship, {path}, does not exist")
+    shown = without_credentials(path)
+    if not is_url(path) and not os.path.exists(path):  # the job looks for a URL when it fetches it
+        raise InputError(f"the {'archive' if is_archive else 'file'} to ship, {shown}, does not exist")
     if is_archive and not path.lower().endswith(_ZIPS + _TARS):
-        raise UsageError(f"cannot unpack {path}: an archive's name ends in {', '.join(_ZIPS + _TARS)}")
-    name = os.path.normpath(name or os.path.basename(os.path.abspath(path)))
+        raise UsageError(f"cannot unpack {shown}: an archive's name ends in {', '.join(_ZIPS + _TARS)}")
+    name = os.path.normpath(name or os.path.basename(os.path.abspath(shown)))
     if not is_inside(name):
-        raise UsageError(f"cannot ship {path} as {name}, which is not inside the working folder")
+        raise UsageError(f"cannot ship {shown} as {name}, which is not inside the working folder")
     return Shipped(path, name, is_archive)
 
 
@@ -38,11 +38,15 @@ def is_inside(name: str) -> bool:
     return os.path.normpath(name).split("/")[0] not in ("", ".", "..")
 
 
+def is_same(path: str, other: str) -> bool:
+    return path == other if is_url(path) or is_url(other) else os.path.samefile(path, other)
+
+
 def distinct(files: Iterable[Shipped]) -> list[Shipped]:
     by_name: dict[str, Shipped] = {}
     for file in files:
-        if not os.path.samefile(by_name.setdefault(file.name, file).path, file.path):
-            raise UsageError(f"two shipped files are called {file.name}; rename one, as in '{file.path}#other'")
+        if not is_same(by_name.setdefault(file.name, file).path, file.path):
+            raise UsageError(f"two shipped files are called {file.name}; rename one, as in 'PATH#other'")
     for name in by_name:
         if outer := next((other for other in by_name if name.startswith(f"{other}/")), None):
             raise UsageError(f"cannot ship a file as {name}, because {outer} is shipped too")
@@ -62,7 +66,7 @@ def fill_folder(
         source, target = os.path.abspath(found[str(place)]), os.path.join(folder, file.name)
         os.makedirs(os.path.dirname(target), exist_ok=True)
         if file.is_archive:
-            os.symlink(_unpacked(source, file.path, os.path.join(scratch, f"archive-{place}")), target)
+            os.symlink(_unpacked(source, without_credentials(file.path), f"{scratch}/archive-{place}"), target)
         elif not (os.path.isfile(source) and _mend(source, target, file.name == os.path.normpath(program))):
             os.symlink(source, target)
 
@@ -115,7 +119,7 @@ def _untar(archive: str, folder: str) -> str:
     def runnable(member: tarfile.TarInfo, path: str) -> tarfile.TarInfo:
         # This filter keeps members inside the folder, but unlike "data" allows the links of a virtual environment.
         member = tarfile.tar_filter(member, path)
-        if member.islnk() or not member.issym():
+        if not member.issym():
             member = tarfile.data_filter(member, path)
         return member.replace(mode=0o700, deep=False)
 
