@@ -214,6 +214,17 @@ def test_an_input_that_changes_is_an_error(sh, change, message, split_size):
     assert not os.path.exists("out")
 
 
+def test_a_reducer_cannot_hide_the_loss_of_a_spill(sh):
+    def careless(key, values):
+        for run in (sh.folder / "tmp").glob("*/*/*"):
+            run.unlink()
+        with contextlib.suppress(Exception):
+            yield key, sum(values)
+
+    with pytest.raises(mf.OutputError, match="temporary file"):
+        mf.Job(split, careless).run(sh.write("a", "x " * 9000), engine=mf.Inline(tmp="tmp"))
+
+
 def test_an_unreadable_file_is_an_error(sh):
     sh.write("in/a", "a\n")
     os.chmod(sh.write("in/b", "b\n"), 0)

@@ -1,6 +1,7 @@
 """The stated limits, and the memory budget."""
 
 import gzip
+import io
 import os
 
 import pytest
@@ -21,9 +22,21 @@ def count_keys(keys, **options):
 
 @pytest.mark.kernels
 def test_key_nesting():
-    assert count_keys([nested(limits.KEY_DEPTH)]) == [(nested(limits.KEY_DEPTH), 1)]
+    assert count_keys([nested(limits.TUPLE_DEPTH)]) == [(nested(limits.TUPLE_DEPTH), 1)]
     with pytest.raises(mf.JobError, match="nested more than 32 deep"):
-        count_keys([nested(limits.KEY_DEPTH + 1)])
+        count_keys([nested(limits.TUPLE_DEPTH + 1)])
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("reducer", [None, mf.Sum()])
+def test_a_value_nested_without_end_is_refused_not_a_crash(reducer):
+    def mapper(key, value):
+        for _ in range(300_000):
+            value = (value,)
+        yield key, value
+
+    with pytest.raises(mf.JobError, match="nested more than 32 deep"):
+        mf.Job(mapper, reducer).run(mf.Items({0: 0}), io.BytesIO(), engine=INLINE, keep=False)
 
 
 @pytest.mark.kernels

@@ -2,7 +2,7 @@
 
 RECORD_BYTES = 1 << 30
 KEY_BYTES = 64 << 20
-KEY_DEPTH = 32
+TUPLE_DEPTH = 32  # in a key, a sum or a line of text
 NGRAM = 1000
 PARTITIONS = 10_000
 PARTITION_NAMES = 10_000

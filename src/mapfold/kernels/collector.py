@@ -128,7 +128,7 @@ class Collector(Sink):
         amount: longlong = 1
         if not self.counting and not (self.summing and is_machine_int(value, address(amount))):
             if self.summing:
-                check_summable(value)
+                check_summable(value, 0)
             amount = 0
             put_value(out, value, 0)
         return self.seal(start, key_end, shown_end, amount)

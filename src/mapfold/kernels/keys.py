@@ -44,7 +44,7 @@ KEY_TUPLE = declare(cython.const[uchar], 5)
 ESCAPE = declare(cython.const[uchar], 1)
 SIGN = declare(cython.const[ulonglong], 0x8000000000000000)
 EXACT_IN_FLOAT = declare(cython.const[longlong], 0x20000000000000)
-MAX_KEY_DEPTH = declare(Py_ssize_t, limits.KEY_DEPTH)
+MAX_DEPTH = declare(Py_ssize_t, limits.TUPLE_DEPTH)
 MAX_KEY_BYTES = declare(Py_ssize_t, limits.KEY_BYTES)
 
 
@@ -65,8 +65,7 @@ def put_key(out: Buffer, key: Any, depth: Py_ssize_t) -> bint:
         put_key_number(out, number, b"")
         return True
     if isinstance(key, tuple):
-        if depth >= MAX_KEY_DEPTH:
-            raise PairError(f"a key has tuples nested more than {limits.KEY_DEPTH} deep, which is the limit")
+        check_depth(depth)
         plain: bint = type(key) is tuple
         start: Py_ssize_t = out.size
         out.put_byte(KEY_TUPLE)
@@ -94,6 +93,15 @@ def put_key(out: Buffer, key: Any, depth: Py_ssize_t) -> bint:
         f"a {type(key).__name__} cannot be a key: {reprlib.repr(key)}. "
         f"A key is None, a number, a string, bytes or a tuple of those{hint}"
     )
+
+
+@cfunc
+@inline
+def check_depth(depth: Py_ssize_t) -> Py_ssize_t:
+    """Compiled code has no recursion limit of its own."""
+    if depth >= MAX_DEPTH:
+        raise PairError(f"tuples are nested more than {limits.TUPLE_DEPTH} deep, which is the limit")
+    return 0
 
 
 @cfunc

@@ -25,7 +25,7 @@ from cython import (
 )
 from cython.cimports.libc.string import memcmp, memcpy, memset
 
-from mapfold.errors import PairError
+from mapfold.errors import OutputError, PairError
 
 from .buffer import Buffer, compare_bytes, extend, load_word, read_varint, sort_word
 from .keys import read_key
@@ -159,7 +159,7 @@ class Merge:
         """Move on to the next record in order, and see whether it still belongs to the group."""
         self.in_group = False
         live: Py_ssize_t = self.live
-        self.live = 0  # if reading fails, the cursors must not be used again
+        self.live = -1  # if reading fails, the cursors must not be used again
         if not self.read_record(self.heap[0]):
             live -= 1
             self.heap[0] = self.heap[live]
@@ -175,7 +175,7 @@ class Merge:
     @inline
     @exceptval(check=False)
     def has_record(self) -> bint:
-        if not self.live or self.stop is None:
+        if self.live <= 0 or self.stop is None:
             return self.live > 0
         return compare_bytes(self.heap[0].key, self.heap[0].key_length, self.stop, len(cast(bytes, self.stop))) < 0
 
@@ -185,6 +185,8 @@ class Merge:
         """Pass over what is left of the group, and start the next. With `decode`, set `key`."""
         while self.in_group:
             self.next_record()
+        if self.live < 0:
+            raise OutputError("a temporary file could not be read, and the reducer hid the error")
         if not self.has_record():
             return False
         first: pointer[Cursor] = self.heap[0]

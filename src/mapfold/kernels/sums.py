@@ -8,12 +8,15 @@ from cython import Py_ssize_t, cfunc
 
 from mapfold.errors import PairError
 
+from .keys import check_depth
+
 
 @cfunc
-def check_summable(value: Any) -> Py_ssize_t:
+def check_summable(value: Any, depth: Py_ssize_t) -> Py_ssize_t:
     if isinstance(value, tuple):
+        check_depth(depth)
         for item in value:
-            check_summable(item)
+            check_summable(item, depth + 1)
     elif not isinstance(value, (int, float)) and (isinstance(value, Sequence) or not hasattr(value, "__add__")):
         raise PairError(f"Sum adds numbers and tuples of numbers, not a {type(value).__name__}: {reprlib.repr(value)}")
     return 0
@@ -21,7 +24,7 @@ def check_summable(value: Any) -> Py_ssize_t:
 
 def add_values(total: Any, value: Any) -> Any:
     """One step of `Sum`. Zero, which a sum starts from, can be added to anything."""
-    check_summable(value)
+    check_summable(value, 0)
     return add_checked(total, value)
 
 

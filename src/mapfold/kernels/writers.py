@@ -7,6 +7,7 @@ import cython
 from cython import Py_ssize_t, address, bint, cast, cclass, cfunc, declare, exceptval, final, longlong, p_uchar, uchar
 
 from .buffer import extend
+from .keys import check_depth
 from .sink import Sink
 from .values import is_machine_int, put_value, read_value, utf8_of
 
@@ -71,15 +72,15 @@ class TextWriter(Writer):
     def stage(self, key: Any, value: Any) -> Py_ssize_t:
         if key is None and value is None:
             return 0
-        self.put_field(key)
+        self.put_field(key, 0)
         if key is not None and value is not None:
             self.staged.put_bytes(self.separator)
-        self.put_field(value)
+        self.put_field(value, 0)
         return self.staged.put_byte(LF)
 
     @cfunc
     @exceptval(-1)
-    def put_field(self, field: Any) -> Py_ssize_t:
+    def put_field(self, field: Any, depth: Py_ssize_t) -> Py_ssize_t:
         length: Py_ssize_t = 0
         number: longlong = 0
         if type(field) is str:
@@ -89,17 +90,18 @@ class TextWriter(Writer):
         elif is_machine_int(field, address(number)) and number >= 0:
             return self.put_digits(number)
         elif type(field) is tuple:
+            check_depth(depth)
             index: Py_ssize_t
             for index in range(len(field)):
                 if index:
                     self.staged.put_bytes(self.separator)
-                self.put_field(field[index])
+                self.put_field(field[index], depth + 1)
             return 0
         elif type(field) is bytes:
             return self.put_text(field, len(field))
         elif field is None:
             return 0
-        return self.put_field(self.simplify(field))
+        return self.put_field(self.simplify(field), depth)
 
     @cfunc
     @exceptval(-1)
