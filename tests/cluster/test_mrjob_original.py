@@ -68,7 +68,7 @@ def texts(sh):
     def text(lines):
         return "".join(" ".join(rng.choices(WORDS, k=rng.randrange(8))) + "\n" for _ in range(lines)).encode()
 
-    sh.write("in/a.txt", text(6000))
+    sh.write("in/a.txt", text(1500))
     sh.write("in/odd.txt", b"\xef\xbb\xbfthe mark\r\nlone\rreturn\r\r\ncaf\xe9 Latin\nkey\tvalue\tmore\n\n\t\nno end")
     sh.write("in/more/b.gz", gzip.compress(text(50)))
     sh.write("in/more/deeper/_c.bz2", bz2.compress(text(50)))

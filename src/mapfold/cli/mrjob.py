@@ -30,7 +30,8 @@ EXAMPLES = """
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("script", metavar="SCRIPT.py", help="a script that uses mrjob, which need not be installed")
-    parser.add_argument("arguments", nargs=REMAINDER, metavar="...", help="what `python SCRIPT.py` would be given")
+    rest = parser.add_argument("arguments", nargs=REMAINDER, help="what `python SCRIPT.py` would be given")
+    rest.required = False
     add_job_options(parser)
 
 
