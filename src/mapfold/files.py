@@ -10,7 +10,7 @@ from typing import IO, TYPE_CHECKING, NamedTuple
 
 from .compression import Decompressed, split_suffix
 from .errors import InputError, UsageError
-from .urls import Url, is_url, resolve, without_credentials
+from .urls import Url, as_text, is_url, resolve, without_credentials
 
 if TYPE_CHECKING:
     from .stores.base import Entry, Store
@@ -80,7 +80,7 @@ def list_files(source: str) -> Iterator[tuple[str, File]]:
         where = resolve(source)
         if isinstance(where, Url):
             with reading(str(where)):
-                yield from _list_remote(where, without_credentials(source))
+                yield from _list_remote(where, as_text(without_credentials(source)))
         elif is_url(source):
             yield from ((f"file://{path}", file) for path, file in _list_local(where))
         else:

@@ -78,4 +78,9 @@ def _default_file_system() -> str | Url:
 
 
 def _normal(path: str) -> str:
-    return os.path.normpath("/" + path.lstrip("/"))
+    return os.path.normpath("/" + as_text(path).lstrip("/"))
+
+
+def as_text(argument: str) -> str:
+    """Names on a store are UTF-8, but in an ASCII locale Python leaves an argument's other bytes undecoded."""
+    return argument.encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace")

@@ -168,6 +168,21 @@ def test_a_failed_job_leaves_nothing(sh, remote):
     assert remote.files() == {}
 
 
+def test_a_terminated_job_leaves_nothing(sh, remote):
+    sh.script(
+        "job.py",
+        """
+        import os, signal, time, mapfold as mf
+        def stop(key, value):
+            os.kill(os.getppid(), signal.SIGTERM)
+            time.sleep(100)
+        job = mf.Job(stop)
+        """,
+    )
+    sh.fails("run", "job.py", sh.write("in", "a"), "-o", remote / "out", status=143)
+    assert remote.files() == {}
+
+
 @pytest.mark.parametrize("size", [3, 6 << 20])
 def test_only_the_chosen_staged_files_are_committed(remote, size):
     output = Output(remote / "out", False)
@@ -317,3 +332,20 @@ def test_streaming(sh, hdfs, on_hdfs, on_s3):
     flags = ("-input", f"{on_hdfs.path}/in/{{1,2}}", "-output", on_s3 / "out.txt", "-mapper", "cat", "-reducer", "cat")
     sh.lines("streaming", "-fs", hdfs.url, *flags)
     assert on_s3.files() == {"out.txt/part-00000": b"a\t2\nb\t1\n", "out.txt/_SUCCESS": b""}
+
+
+def test_a_name_service_passes_over_a_name_node_that_is_down(hdfs, on_hdfs):
+    config = {
+        "dfs.ha.namenodes.pair": "down,up",
+        "dfs.namenode.rpc-address.pair.down": f"{HOST}:{free_port()}",
+        "dfs.namenode.rpc-address.pair.up": hdfs.address,
+    }
+    on_hdfs.write("in", "a b a")
+    run(count, f"hdfs://pair{on_hdfs.path}/in", f"hdfs://pair{on_hdfs.path}/out", config=config)
+    assert on_hdfs.files("out") == COUNTS
+
+
+def test_names_are_utf8_in_any_locale(sh, remote):
+    ascii_locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    sh.lines("index", remote.write("悟空", "a"), "-o", remote / "八戒.txt", env=ascii_locale)
+    assert remote.read("八戒.txt").decode() == f"a\t1\t{remote / '悟空'}:1\n"

@@ -16,7 +16,6 @@ from .reader import Fetch, RemoteFile
 T = TypeVar("T")
 R = TypeVar("R")
 _SECONDS_TO_ANSWER = 20
-_REQUESTS_AT_ONCE = 8
 
 
 class Entry(NamedTuple):
@@ -156,9 +155,9 @@ def _in_time(call: Callable[[], T]) -> T:
     return answer.result()
 
 
-def at_once(action: Callable[[T], R], items: Iterable[T]) -> list[R]:
+def at_once(action: Callable[[T], R], items: Iterable[T], threads: int = 8) -> list[R]:
     """After a failure no more are begun, and those that were have ended when this raises."""
-    pool = ThreadPoolExecutor(_REQUESTS_AT_ONCE)
+    pool = ThreadPoolExecutor(threads)
     try:
         return list(pool.map(action, items))
     finally:

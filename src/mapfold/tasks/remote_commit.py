@@ -26,17 +26,17 @@ _TEMPORARY = "_temporary"
 
 def remote_place(url: Url, is_file: bool) -> Place:
     store, parent = store_of(url), os.path.dirname(url.path)
+    name = f"{HIDDEN}{zlib.crc32(url.path.encode()):08x}"
     if isinstance(store, S3):
         # Inside the output, since leave to write is often given for just that prefix.
-        return _OnS3(store, url.path, parent if is_file else os.path.join(url.path, _TEMPORARY))
+        return _OnS3(store, url.path, os.path.join(parent if is_file else os.path.join(url.path, _TEMPORARY), name, ""))
     assert isinstance(store, Hdfs)
-    return _OnHdfs(store, url.path, parent)
+    return _OnHdfs(store, url.path, os.path.join(parent, f"{name}-"))
 
 
 class _OnStore(Generic[S]):
-    def __init__(self, store: S, path: str, staging_parent: str) -> None:
-        self.store, self.path = store, path
-        self._prefix = os.path.join(staging_parent, f"{HIDDEN}{zlib.crc32(os.fsencode(path)):08x}-")
+    def __init__(self, store: S, path: str, staging_prefix: str) -> None:
+        self.store, self.path, self._prefix = store, path, staging_prefix
         self.staging = Staging(store.root + path, self._prefix + os.urandom(8).hex(), store)
         self._is_prepared = False
 
@@ -143,7 +143,8 @@ class _OnHdfs(_OnStore[Hdfs]):
         paths = {name: f"{new}/{name}".rstrip("/") for name in makers}
         for folder in set(map(os.path.dirname, paths.values())):
             self.store.make_folder(folder)
-        at_once(lambda name: self.store.rename(makers[name]().location, paths[name]), makers)
+        # Closing a file mostly waits for the data nodes' reports, so many are written at once.
+        at_once(lambda name: self.store.rename(makers[name]().location, paths[name]), makers, threads=32)
         if kind := self.kind():
             may_replace()
             self.store.copy_mode(self.path, new)
