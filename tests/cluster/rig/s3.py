@@ -81,15 +81,10 @@ class S3(Servers):
         return [prefix / "bin/weed", "server", *(f"-{name}={value}" for name, value in flags.items())]
 
     def _takes_a_file(self):
-        from botocore.exceptions import BotoCoreError
-
         client = self.client()
-        try:
-            if not client.exists(BUCKET):
-                client.mkdir(BUCKET)
-            client.pipe_file(f"{BUCKET}/ready", b"yes" * 1000)
-        except BotoCoreError:
-            return False
+        if not client.exists(BUCKET):
+            client.mkdir(BUCKET)
+        client.pipe_file(f"{BUCKET}/ready", b"yes" * 1000)
         return True
 
     def client(self):

@@ -45,6 +45,10 @@ def cached(name, recipe, install):
     return folder
 
 
+def _is_open(connection):
+    return connection.status == psutil.CONN_LISTEN or (connection.type == socket.SOCK_DGRAM and not connection.raddr)
+
+
 class Servers(contextlib.AbstractContextManager):
     """Processes that log to `folder`, and that end with the `with` block or with this process."""
 
@@ -65,15 +69,17 @@ class Servers(contextlib.AbstractContextManager):
             )
 
     def wait_until(self, what, is_ready):
-        """`is_ready` may raise OSError for as long as its server is not listening."""
-        deadline = time.monotonic() + PATIENCE
+        """`is_ready` may raise anything for as long as its server is only half started."""
+        deadline, failure = time.monotonic() + PATIENCE, None
         while time.monotonic() < deadline and all(each.poll() is None for each in self.started.values()):
-            with contextlib.suppress(OSError):
+            try:
                 if is_ready():
                     return
+            except Exception as error:
+                failure = error
             time.sleep(0.2)
         logs = (f"--- {name}\n{(self.folder / f'{name}.log').read_text()[-4000:]}" for name in self.started)
-        raise RuntimeError("\n".join([f"gave up waiting for {what}", *logs]))
+        raise RuntimeError("\n".join([f"gave up waiting for {what}", *logs])) from failure
 
     def processes(self, *names):
         """The named servers, or else all, with their descendants."""
@@ -87,7 +93,7 @@ class Servers(contextlib.AbstractContextManager):
         addresses = []
         for process in self.processes():
             with contextlib.suppress(psutil.NoSuchProcess):
-                addresses += [each.laddr for each in process.net_connections() if not each.raddr]
+                addresses += [each.laddr for each in process.net_connections() if _is_open(each)]
         return addresses
 
     def stop(self, *names):
