@@ -223,7 +223,7 @@ def test_an_error_names_its_line(before, after, engine, name):
     st.lists(
         st.sampled_from(
             [
-                b"a" * 29,
+                b"a" * 62,
                 b"\r",
                 b"\n",
                 b" \t",

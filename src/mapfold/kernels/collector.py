@@ -169,6 +169,7 @@ class Collector(Sink):
                 table.aim(address(probes[count]), at + sizeof(Staged), pair.key_length)
                 at += (sizeof(Staged) + pair.key_length + pair.shown_length + pair.value_length + 7) & ~7
                 count += 1
+            table.fetch_long_keys(probes, count)
             for index in range(count):
                 self.enter(table, address(probes[index]))
         self.staged.size = 0

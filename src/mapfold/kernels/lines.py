@@ -6,6 +6,7 @@ from typing import Any
 import cython
 from cython import (
     Py_ssize_t,
+    address,
     bint,
     cast,
     cclass,
@@ -16,54 +17,62 @@ from cython import (
     inline,
     p_char,
     p_uchar,
+    sizeof,
     uchar,
     ulonglong,
 )
-from cython.cimports.libc.string import memchr
+from cython.cimports.libc.string import memchr, memcpy, memset
 from cython.cimports.mapfold.kernels.c import PyUnicode_DecodeUTF8
 
 from .buffer import load_word
 from .writers import CR, LF, TAB
 
+CHECK_STRIDE = declare(cython.const[Py_ssize_t], 64)
 HIGH_BITS = declare(cython.const[ulonglong], 0x8080808080808080)
 
-# UTF-8 as a machine whose state is a multiple of 6. A byte's entry holds every state's successor, that many bits up,
-# so one shift makes a step. State 0 is failure, which nothing leaves, and state 1 is between characters.
-UTF8_STEPS = declare(ulonglong[256])
-BETWEEN_CHARACTERS = declare(cython.const[ulonglong], 6)
 
-
-def fill_utf8_steps() -> None:
-    steps = [
-        *[(1, 0x00, 0x7F, 1), (1, 0xC2, 0xDF, 2), (1, 0xE1, 0xEC, 3), (1, 0xEE, 0xEF, 3), (1, 0xF1, 0xF3, 4)],
-        *[(2, 0x80, 0xBF, 1), (3, 0x80, 0xBF, 2), (4, 0x80, 0xBF, 3)],
-        # These narrow the second byte, to rule out overlong forms, surrogates and all that is past U+10FFFF.
-        *[(1, 0xE0, 0xE0, 5), (5, 0xA0, 0xBF, 2), (1, 0xED, 0xED, 6), (6, 0x80, 0x9F, 2)],
-        *[(1, 0xF0, 0xF0, 7), (7, 0x90, 0xBF, 3), (1, 0xF4, 0xF4, 8), (8, 0x80, 0x8F, 3)],
-    ]
-    for state, first, last, successor in steps:
-        for byte in range(first, last + 1):
-            UTF8_STEPS[byte] |= cast(ulonglong, 6 * successor << 6 * state)
-
-
-fill_utf8_steps()
+@cfunc
+@inline
+@exceptval(check=False)
+def breaks_utf8(data: p_uchar) -> uchar:
+    """Whether any of CHECK_STRIDE bytes is wrong, given the three before it. With no branch, 16 are judged at once."""
+    seen: ulonglong = load_word(data - 3)
+    index: Py_ssize_t
+    for index in range(CHECK_STRIDE // 8):
+        seen |= load_word(data + 8 * index)
+    if not seen & HIGH_BITS:
+        return 0
+    wrong: uchar = 0
+    for index in range(CHECK_STRIDE):
+        byte: uchar = data[index]
+        last: uchar = data[index - 1]
+        must_continue: uchar = (last >= 0xC0) | (data[index - 2] >= 0xE0) | (data[index - 3] >= 0xF0)
+        wrong |= must_continue ^ ((byte & 0xC0) == 0x80) | ((byte & 0xFE) == 0xC0) | (byte >= 0xF5)
+        # Overlong forms, surrogates, and all that is past U+10FFFF.
+        wrong |= ((last == 0xE0) & (byte < 0xA0)) | ((last == 0xED) & (byte >= 0xA0))
+        wrong |= ((last == 0xF0) & (byte < 0x90)) | ((last == 0xF4) & (byte >= 0x90))
+    return wrong
 
 
 def is_utf8(block: bytearray) -> bool:
     """Whether `block.decode()` would succeed, at a fraction of its cost."""
     data: p_uchar = block
-    end: p_uchar = data + len(block)
-    state: ulonglong = BETWEEN_CHARACTERS
-    index: Py_ssize_t
-    while end - data >= 32:
-        seen: ulonglong = load_word(data) | load_word(data + 8) | load_word(data + 16) | load_word(data + 24)
-        if seen & HIGH_BITS or state & 63 != BETWEEN_CHARACTERS:
-            for index in range(32):
-                state = UTF8_STEPS[data[index]] >> (state & 63)
-        data += 32
-    for index in range(end - data):
-        state = UTF8_STEPS[data[index]] >> (state & 63)
-    return state & 63 == BETWEEN_CHARACTERS
+    length: Py_ssize_t = len(block)
+    # The two ends are checked in a copy, between zeros.
+    edge = declare(uchar[67])
+    at: Py_ssize_t = 0
+    while at <= length:
+        if 0 < at <= length - CHECK_STRIDE:
+            wrong: uchar = breaks_utf8(data + at)
+        else:
+            before: Py_ssize_t = 3 if at else 0
+            memset(edge, 0, sizeof(edge))
+            memcpy(address(edge[3 - before]), data + at - before, before + min(length - at, CHECK_STRIDE))
+            wrong = breaks_utf8(address(edge[3]))
+        if wrong:
+            return False
+        at += CHECK_STRIDE
+    return True
 
 
 def count_lines(block: bytearray) -> int:

@@ -35,6 +35,7 @@ Probe: Any = cython.struct(low=ulonglong, high=ulonglong, hash=ulonglong, data=p
 
 SHORT_KEY = declare(cython.const[Py_ssize_t], 15)
 LONG_KEY = declare(cython.const[ulonglong], 0xFF00000000000000)
+CACHED_BYTES = declare(cython.const[Py_ssize_t], 1 << 19)
 FEWEST_SLOTS = declare(cython.const[Py_ssize_t], 64)
 # Random, so that nobody can prepare keys that collide. No result depends on the order of the slots.
 SEED_LOW = declare(ulonglong, int.from_bytes(os.urandom(8)))
@@ -190,6 +191,19 @@ class Table:
         code: ulonglong = self.hash_words(low, high)
         prefetch(self.slots + (code & (self.capacity - 1)))
         probe.low, probe.high, probe.hash, probe.data, probe.length = low, high, code, data, length
+
+    @cfunc
+    @inline
+    @exceptval(check=False)
+    def fetch_long_keys(self, probes: pointer[Probe], count: Py_ssize_t) -> void:
+        """A long key is compared through its slot, which is a second cache miss: let those overlap too."""
+        index: Py_ssize_t
+        for index in range(count if self.long_keys.size > CACHED_BYTES and self.hashed else 0):
+            if probes[index].length > SHORT_KEY:
+                place: Py_ssize_t = probes[index].hash & (self.capacity - 1)
+                while self.slots[place].high and self.slots[place].high != probes[index].high:
+                    place = (place + 1) & (self.capacity - 1)
+                prefetch(self.key_of(self.slots + place))
 
     @cfunc
     @inline

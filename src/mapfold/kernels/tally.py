@@ -71,6 +71,7 @@ class Tally:
         if table.footprint(count) > self.budget:
             self.flush()
         table.make_room(count)
+        table.fetch_long_keys(probes, count)
         index: Py_ssize_t
         for index in range(count):
             find_slot(table, probes + index).amount += 1
