@@ -213,6 +213,19 @@ def test_a_program_drives_jobs(sh):
     assert sh.lines(*script(sh, COUNT, body, after=after)) == ["{'a': 2, 'b': 1} [{'a;b': {'1': 2}}]", "False True"]
 
 
+def test_a_script_may_wrap_stdout_anew(sh):
+    before = "import io, sys\nsys.stdout = io.TextIOWrapper(sys.stdout.buffer, encoding='utf-8')"
+    command = script(sh, COUNT, before=before, after="print('北')\nJob.run()\nprint('end')")
+    assert sh.lines(*command, "in.txt") == ["北", *ROWS, "end"]
+
+
+def test_a_task_cannot_change_a_shipped_file(sh):
+    sh.write("list.txt", "kept")
+    command = script(sh, "FILES = ['list.txt']", "def mapper(self, _, line): open('list.txt', 'w').close()")
+    sh.run(*command, "in.txt")
+    assert sh.read("list.txt") == "kept"
+
+
 def test_an_error_names_the_line_and_can_be_skipped(sh):
     command = script(sh, "def mapper(self, _, line): yield 1 // int(line), None")
     sh.write("in.txt", "1\n0\n2\n")

@@ -1,6 +1,5 @@
 """mapfold mrjob"""
 
-import io
 import os
 import runpy
 import sys
@@ -65,9 +64,9 @@ class _Host:
 def execute(options: Namespace, stdout: IO[bytes]) -> None:
     with reading(options.script), open(options.script, "rb"):
         path = os.path.abspath(options.script)
-    printed = io.TextIOWrapper(stdout, "utf-8", write_through=True, line_buffering=stdout.isatty())
     with ExitStack() as stack:
-        stack.callback(printed.detach)
+        # A file of its own, since a script that wraps sys.stdout anew also closes it.
+        printed = stack.enter_context(open(stdout.fileno(), "w", encoding="utf-8", closefd=False))
         stack.enter_context(redirect_stdout(printed))
         stack.enter_context(modules_replaced(mrjob_modules()))
         stack.enter_context(hosted_by(_Host(options)))

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, chdir, contextmanager, redirect_stdout
 from contextvars import ContextVar
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -67,7 +68,7 @@ class Script:
             stack.callback(shutil.rmtree, folder, ignore_errors=True)
             with writing_temporary(folder):
                 os.mkdir(folder)
-                fill_folder(folder, self.files, found, "", scratch)
+                fill_folder(folder, self.files, _copies(found, scratch), "", scratch)
             stack.enter_context(chdir(folder))
             stack.enter_context(_environment({"PWD": folder, **variables}))
             stack.callback(sys.path.__setitem__, slice(None), sys.path[:])
@@ -96,6 +97,20 @@ class Script:
         finally:
             is_reloading.reset(token)
         raise JobError(f"the job's class cannot be pickled, and {path} does not start the job when it is run again")
+
+
+def _copies(found: Mapping[str, os.PathLike[str]], scratch: str) -> dict[str, Path]:
+    """As in mrjob, tasks share a copy of each file, so one that opens a database, say, cannot change the original."""
+    copies = {name: Path(scratch, f"shipped-{name}") for name in found}
+    for name, copy in copies.items():
+        if not copy.exists():
+            partial = unique_path(scratch)
+            (shutil.copytree if os.path.isdir(found[name]) else shutil.copy)(found[name], partial)
+            try:
+                os.rename(partial, copy)
+            except OSError:  # another task was quicker with this folder
+                shutil.rmtree(partial, ignore_errors=True)
+    return copies
 
 
 @contextmanager
