@@ -76,6 +76,15 @@ def test_values_come_in_input_order_whatever_the_splits_and_spills(sh, stream, t
     assert stream(f"-mapper cat -reducer cat {tuning}") == stream(f"-mapper cat {tuning}") == expected
 
 
+@pytest.mark.parametrize("tuning", ["", "--memory 2K --split-size 30 -combiner cat"])
+def test_keys_that_tie_under_a_comparator_stay_their_own(sh, stream, tuning):
+    rows = [f"{'ab'[number % 2]}{number % 3}\t{number}\n" for number in range(24)]
+    sh.write("in", "".join(rows))
+    options = f"-D {COMPARATOR}=KeyFieldBasedComparator -D mapred.text.key.comparator.options=-k1.2nr"
+    expected = sorted(rows, key=lambda row: (-int(row[1]), row[0]))
+    assert stream(f"{options} -mapper cat -reducer cat {tuning}") == "".join(expected)
+
+
 def test_a_map_only_job_has_a_part_for_each_split_largest_first(sh, stream):
     sh.write("many/small", "a\n")
     sh.write("many/large", "b\nc\n")

@@ -31,6 +31,7 @@ from .lines import end_of_line, start_of_next_line
 from .merge import Cursor, Merge
 from .partitions import prefix_length
 from .sink import Sink, emit
+from .values import SHOWN_KEY
 
 # Fields and their bytes count from 1. A `last_field` of 0 is the end of the key, and a `last_byte` of 0 of the field.
 KeySpec: Any = cython.struct(
@@ -87,12 +88,14 @@ def copy_merged(merge: Merge, has_groups: bint, sink: Sink, with_values: bint) -
     """Pass on every pair in order. With `has_groups`, each has its own key rather than that of its group."""
     while merge.next_group(not has_groups):
         key = merge.key
+        is_new_record: bint = True
         while merge.has_value():
-            if has_groups:
-                first: pointer[Cursor] = merge.heap[0]
+            first: pointer[Cursor] = merge.heap[0]
+            if has_groups and is_new_record:
                 at: p_uchar = first.key + (prefix_length(first.key, first.key_length) if merge.partitioned else 0)
                 key = read_key(address(at), first.key + first.key_length, 0)[1]
             value = merge.take_value()
+            is_new_record = first.values == first.values_end or first.values[0] == SHOWN_KEY
             emit(sink, key, value if with_values else None, False)
 
 
