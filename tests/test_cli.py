@@ -105,6 +105,11 @@ def test_a_job_file_with_its_own_classes_siblings_and_prints(sh, engine):
     assert [messages.count(word) for word in ("loaded", "python", "child", "counter weighed: 2")] == [1, 2, 2, 1]
 
 
+def test_a_script_that_calls_main_unguarded_runs_both_ways(sh):
+    sh.write("job.py", "import mapfold as mf; mf.main(mf.Job())"), sh.write("a", "x")
+    assert sh.lines("run", "job.py", "a") == sh.lines("job.py", "a", program=[sys.executable]) == ["0\tx"]
+
+
 def test_the_summary_and_quiet(sh):
     sh.write("a", b"x y x\n\xff\n")
     assert "2 records read, 3 tokens, 2 distinct in " in sh.run("words", "a", "--skip-bad").stderr.decode()

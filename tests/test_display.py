@@ -165,6 +165,11 @@ def test_progress_restarts_its_rate_with_each_stage() -> None:
     ]
 
 
+def test_progress_is_not_drawn_faster_than_it_can_be_read() -> None:
+    calls = [(1 + tick / 1000, "map", tick, None) for tick in range(100)]
+    assert len(progress(*calls)) == 3  # the first, one 90 ms later, and the erasure
+
+
 def test_progress_without_a_total() -> None:
     assert progress((0, "map", 0, None), (2, "map", 999_900, None)) == ["map  1.0 MB  500 kB/s", ""]
 

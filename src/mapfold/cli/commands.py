@@ -13,6 +13,7 @@ from typing import IO, NoReturn
 from ..display.text import harmless
 from ..errors import Error, UsageError
 from ..job import Job
+from ..shipping import SCRIPT_MODULE
 from ..urls import without_credentials
 from ..version import __version__
 
@@ -48,6 +49,8 @@ def main(job: Job, arguments: Sequence[str] | None = None) -> NoReturn:
     """Give a script the arguments and the exit status of `mapfold run`."""
     from . import options, run
 
+    if sys._getframe(1).f_globals.get("__name__") == SCRIPT_MODULE:
+        raise run.Loaded(job)
     _write_utf8()
     parser = _parser(None, f"Run {job.name or 'this job'}.", "")
     options.add_inputs(parser)

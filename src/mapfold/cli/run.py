@@ -23,6 +23,10 @@ EXAMPLES = """
   mapfold run job.py sample.txt --engine inline"""
 
 
+class Loaded(BaseException):
+    """A job's file called `mf.main` with no `if __name__` guard. It ends there, as it would if run as a script."""
+
+
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "job", metavar="JOB.py[:name]", help="a Python file, and the name of its Job unless that is job"
@@ -56,6 +60,8 @@ def load_job(argument: str) -> Job:
     sys.path.insert(0, os.path.dirname(os.path.realpath(path)))  # as `python JOB.py` would, for the modules beside it
     try:
         exec(compile(source, module.__file__, "exec", dont_inherit=True), vars(module))
+    except Loaded as end:
+        vars(module).setdefault("job", end.args[0])
     except (Exception, SystemExit) as error:
         raise failure(f"{path} failed as it was loaded", error) from None
     job = getattr(module, name, None)

@@ -11,6 +11,7 @@ from typing import TextIO
 from .text import cut, harmless, width
 
 _QUIET_SECONDS = 0.3  # a job that is over by then should not flicker
+_FRAME_SECONDS = 0.09
 _SAMPLES = 50  # about five seconds: steady enough to read, recent enough to follow a change of pace
 _SHORTEST_BAR, _LONGEST_BAR = 8, 30
 _ERASE_TO_END = "\x1b[K"
@@ -34,6 +35,8 @@ class ProgressLine:
         if stage != self._stage or (self._samples and done < self._samples[-1][1]):  # a retry takes bytes back
             self._stage = stage
             self._samples.clear()
+        elif self._samples and now - self._samples[-1][0] < _FRAME_SECONDS:
+            return
         self._samples.append((now, done))
         if now - self._started >= _QUIET_SECONDS:
             then, done_then = self._samples[0]

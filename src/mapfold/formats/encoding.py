@@ -21,7 +21,7 @@ _WITHOUT_BOM = {"utf-8-sig": UTF8, "utf-16": "utf-16-le", "utf-32": "utf-32-le"}
 _CONTROL_BYTES = bytes([*range(9), *range(14, 27)])
 HEAD_SIZE = 512
 _READ_SIZE = 1 << 18
-_REMEDY = "Name the file's encoding with --encoding (gbk, big5, cp1252, ...), or leave the file out if it is binary"
+_REMEDY = "Name the right --encoding (gbk, big5, cp1252, ...), or leave out a binary file"
 
 
 def canonical(encoding: str | None) -> str:
