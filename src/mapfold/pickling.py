@@ -49,6 +49,7 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def __init__(self, file: io.BytesIO, shipped: Classes | None = None) -> None:
         super().__init__(file, pickle.HIGHEST_PROTOCOL)
         self.shipped = shipped
+        self.code: list[CodeType] = []
         if SCRIPT_MODULE in sys.modules:
             cloudpickle.register_pickle_by_value(sys.modules[SCRIPT_MODULE])
 
@@ -56,6 +57,7 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         if self.shipped is None and isinstance(thing, type) and thing in _tokens:
             return _by_token(thing)
         if isinstance(thing, CodeType):  # cloudpickle would drop the file name, which tracebacks need
+            self.code.append(thing)
             return marshal.loads, (marshal.dumps(thing),)
         if isinstance(thing, _CachedFunction) and super().reducer_override(thing.__wrapped__) is not NotImplemented:
             return _cached, (thing.__wrapped__, thing.cache_parameters())
@@ -75,13 +77,18 @@ def dump_value(value: object) -> bytes:
     return file.getvalue()
 
 
-def ship(job: object) -> tuple[bytes, Classes]:
-    """Pickle a job for the workers. Keep the classes alive for as long as its values may be read."""
+def ship(job: object, code: list[CodeType] | None = None) -> tuple[bytes, Classes]:
+    """Pickle a job for the workers. Keep the classes alive for as long as its values may be read.
+
+    The code that went with it, instead of being named, is added to `code`.
+    """
     file = io.BytesIO()
     shipped: Classes = {}
     pickler = _Pickler(file, shipped)
     pickler.dump(job)
     pickler.dump(dict(shipped))
+    if code is not None:
+        code += pickler.code
     return file.getvalue(), shipped
 
 

@@ -9,7 +9,7 @@ from .errors import UsageError
 from .execution.summary import Summary
 from .scratch import Scratch
 from .shipping import Classes
-from .shuffle.pieces import Piece, pairs_of
+from .shuffle.pieces import Piece, Shelf
 
 
 class Items:
@@ -20,10 +20,15 @@ class Items:
 
 
 class Result:
-    """A job's pairs, which can be read any number of times. They stay on disk until it is closed or collected."""
+    """A job's pairs, which can be read any number of times. They stay on disk, or in Spark, until it is closed.
 
-    def __init__(self, pieces: list[Piece] | None, scratch: Scratch, classes: Classes, summary: Summary) -> None:
-        self._pieces, self._scratch = pieces, scratch
+    A result that is collected closes itself.
+    """
+
+    def __init__(
+        self, pieces: list[Piece] | None, shelf: Shelf, scratch: Scratch, classes: Classes, summary: Summary
+    ) -> None:
+        self._pieces, self._shelf, self._scratch = pieces, shelf, scratch
         self._classes = classes  # its values may refer to these
         self.summary = summary
 
@@ -31,17 +36,17 @@ class Result:
     def counters(self) -> Counter[Any]:
         return self.summary.counters
 
-    def stored(self) -> tuple[list[Piece], Classes]:
+    def stored(self) -> tuple[list[Piece], Shelf, Classes]:
         """What a later job needs in order to read it."""
         if self._pieces is None:
             raise UsageError("this result was run with keep=False, so its pairs are only in its output")
         if self._scratch.closed:
             raise UsageError("this result has been closed")
-        return self._pieces, self._classes
+        return self._pieces, self._shelf, self._classes
 
     def __iter__(self) -> Iterator[tuple[Any, Any]]:
         # A generator, so that the result is not collected while it is being read.
-        yield from pairs_of(self.stored()[0])
+        yield from self._shelf.pairs(self.stored()[0])
 
     def __len__(self) -> int:
         return self.summary.rows
@@ -54,6 +59,7 @@ class Result:
 
     def close(self) -> None:
         self._scratch.close()
+        self._shelf.close()
 
     def __enter__(self) -> Self:
         return self

@@ -4,10 +4,10 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
-from typing import IO, TypeAlias
+from typing import IO, TypeAlias, cast
 
 from .components import InputFormat, Split
-from .engines.base import Engine
+from .engines.base import Engine, Runner
 from .errors import InputError, PairError, UsageError
 from .execution.parts import parts_of, whole
 from .execution.stages import Progress, Stages
@@ -16,13 +16,14 @@ from .plan import Plan, is_stock
 from .result import Items, Result
 from .scratch import Scratch
 from .shipping import Classes, noting_classes
-from .shuffle.pieces import splits_of, store_pairs
+from .shuffle.pieces import Shelf, splits_of, store_pairs
 from .signals import unwinding_on_termination
 from .tasks.attempt import Attempt, Context
 from .tasks.commit import Output, copy_pieces
 from .tasks.failures import blaming
 from .tasks.map_task import Input
 from .tasks.sinks import Target
+from .urls import without_credentials
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Source: TypeAlias = PathLike | Items | Result
@@ -46,12 +47,23 @@ def run_plan(
             at_end.enter_context(output.claimed())
         context = Context(plan, scratch.path, engine.task_budget, engine.workers)
         classes = at_end.enter_context(noting_classes())
-        inputs = [input for source in sources for input in _inputs(source, context, engine, classes)]
+        # Files are listed, and the output checked, before an engine is started for nothing.
+        listed = [_listed(source, context) for source in sources]
+        inputs = [input for each in listed for input in each]
+        earlier = set()
         if output:
             files = [(split.path, split.file) for split, _ in inputs if split.file]
             earlier = output.check(files, [*plan.files.values(), *_own_paths(inputs)])
-            inputs = [input for input in inputs if input.split.file not in earlier]
-        stages = Stages(engine, at_end.enter_context(closing(engine.start(context, classes))), progress)
+        runner = at_end.enter_context(closing(engine.start(context, classes)))
+        staging = output.staging if output else None
+        runner.prepare(inputs, staging, lambda: progress("waiting for executors", 0, None) if progress else None)
+        inputs = [
+            input
+            for source, each in zip(sources, listed, strict=True)
+            for input in (*each, *_stored(source, engine, runner, classes))
+            if input.split.file not in earlier
+        ]
+        stages = Stages(engine, runner, progress)
 
         last = plan.steps[-1]
         in_parts = output is not None and not output.suffix
@@ -59,47 +71,54 @@ def run_plan(
         direct = to is not None and not keep and is_plain_text(plan.output)
         direct = direct and not (in_parts and last.ranked and last.partitions > 1)
         pieces = stages.run_steps(inputs, Target.TEXT if direct else Target.PAIRS)
+        shelf = on_failure.enter_context(closing(runner.keep(pieces))) if keep else Shelf()
         if to is not None:
             parts = parts_of(last, pieces, plan.output) if in_parts else [whole(pieces)]
-            paths = (
-                {part.name: [piece.path for piece in part.pieces] for part in parts} if direct else stages.write(parts)
-            )
-            stages.runner.close()
+            written = {part.name: part.pieces for part in parts} if direct else stages.write(parts)
+            paths = runner.files_of(written, output.compression if output else "")
+            runner.close()
             if output:
                 output.commit(paths, _metadata(plan, len(parts)))
             elif not isinstance(to, (str, os.PathLike)):
-                copy_pieces(paths[""], to)
+                copy_pieces(cast(list[str], paths[""]), to)  # nothing is staged without an output
         if keep:
             on_failure.pop_all()
-        return Result(pieces if keep else None, scratch, classes, stages.summary)
+        return Result(pieces if keep else None, shelf, scratch, classes, stages.summary)
 
 
-def _inputs(source: Source, context: Context, engine: Engine, classes: Classes) -> list[Input]:
-    if isinstance(source, Result):
-        pieces, needed = source.stored()
-        classes.update(needed)
-        return [Input(split, True) for split in splits_of(pieces, "an earlier result")]
-    if isinstance(source, Items):
-        return [Input(split, True) for split in _store(source, context, engine)]
+def _listed(source: Source, context: Context) -> list[Input]:
+    if isinstance(source, (Result, Items)):
+        return []
     if not isinstance(source, (str, os.PathLike)):
         raise UsageError(
             f"a source is a path, a Result or mf.Items(pairs), not a {type(source).__name__}; "
             "wrap data that is in memory in mf.Items"
         )
     format: InputFormat = Attempt(context, lambda _: None).fresh(context.plan.input)
-    with blaming("the input format", format, f" on {source}"):
+    with blaming("the input format", format, f" on {without_credentials(os.fspath(source))}"):
         splits = list(format.splits(os.fspath(source)))
         if not is_stock(format) and not all(isinstance(split, Split) for split in splits):
             raise PairError("splits() must give mf.Split(path, start, end, data) objects")
     return [Input(split, False) for split in splits]
 
 
-def _store(items: Items, context: Context, engine: Engine) -> list[Split]:
+def _stored(source: Source, engine: Engine, runner: Runner, classes: Classes) -> list[Input]:
+    splits = []
+    if isinstance(source, Result):
+        pieces, shelf, needed = source.stored()
+        classes.update(needed)
+        splits = splits_of(runner.reachable(pieces, shelf), "an earlier result")
+    elif isinstance(source, Items):
+        splits = _store(source, engine, runner)
+    return [Input(split, True) for split in splits]
+
+
+def _store(items: Items, engine: Engine, runner: Runner) -> list[Split]:
     """Several pieces, so that a few pairs that each take long are still shared among the workers."""
-    pairs = items.pairs
-    size = min(len(pairs) // (4 * engine.workers), (engine.split_size or sys.maxsize) // 16) or 1
+    pairs, folder = items.pairs, runner.context.folder
+    size = min(len(pairs) // (4 * runner.workers), (engine.split_size or sys.maxsize) // 16) or 1
     try:
-        pieces = [store_pairs(pairs[at : at + size], context.folder) for at in range(0, len(pairs), size)]
+        pieces = [store_pairs(pairs[at : at + size], folder) for at in range(0, len(pairs), size)]
     except PairError as error:
         raise InputError(f"in mf.Items: {error}") from None
     return splits_of(pieces, "mf.Items")

@@ -67,9 +67,7 @@ def run_and_report(
     config = config_of(options)
     engine = engine_of(options)
     if options.verbose:
-        print(
-            job.explain(), f"{plural(engine.workers, 'worker')}, {engine.memory >> 20:,} MiB", sep="\n", file=sys.stderr
-        )
+        print(job.explain(), engine, sep="\n", file=sys.stderr)
     to_terminal = options.output is None and stdout.isatty()
     as_table = to_terminal and total is not None
     with closing(_Progress(options)) as progress:

@@ -2,12 +2,18 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import TypeVar
 
-from ..errors import UsageError
+from ..errors import JobError, UsageError
 from ..shipping import Classes
+from ..shuffle.pieces import Piece, Shelf
 from ..tasks.attempt import Context, Outcome, Task, run_task
+from ..tasks.cut_task import Cutting
+from ..tasks.failures import summarize
+from ..tasks.map_task import Input
+from ..tasks.staging import Staged, Staging
 from . import machine
 
 T = TypeVar("T", bound=Task)
@@ -25,12 +31,40 @@ def parse_size(size: int | str, name: str) -> int:
     return count
 
 
+@contextmanager
+def sending() -> Iterator[None]:
+    """Around the pickling of a job or its tasks."""
+    try:
+        yield
+    except Exception as error:
+        raise JobError(
+            f"the job cannot be sent to the workers ({summarize(error)}). "
+            "Open files, connections and locks cannot be shared: create them in a Mapper's or Reducer's setup()"
+        ) from error
+
+
 class Runner:
-    """Runs the tasks of one job."""
+    """Runs the tasks of one job, and looks after what they write. Here that is files in the job's scratch folder."""
 
     def __init__(self, context: Context) -> None:
         self.context = context
         self.retries = 0
+
+    @property
+    def workers(self) -> int:
+        return self.context.workers
+
+    def prepare(self, inputs: Sequence[Input], staging: Staging | None, waiting: Callable[[], object]) -> None:
+        """Make sure that tasks can run, and reach the input and output. Call `waiting` now and then meanwhile."""
+
+    def reachable(self, pieces: list[Piece], shelf: Shelf) -> list[Piece]:
+        """An earlier result's pairs, where this job's tasks can be given them."""
+        return shelf.as_files(pieces, self.context.folder)
+
+    def cut(self, inputs: Sequence[Input], cutting: Cutting) -> Iterator[Input]:
+        for input in inputs:
+            for split in cutting.splits(input, self.context.plan.input, self.context.folder):
+                yield Input(split, input.is_stored)
 
     def run(self, tasks: Iterable[T], report: Callable[[int], None]) -> Iterator[tuple[int, T, Outcome]]:
         """Each task as it finishes, with its index and outcome. `report` is given the bytes done so far."""
@@ -47,12 +81,30 @@ class Runner:
             done += task.size
             report(done)
 
+    def run_aside(self, task: Task) -> Outcome:
+        """Run one light task, even while `run` is under way."""
+        return run_task(task, self.context, lambda _: None)
+
+    def discard(self, paths: Iterable[str]) -> None:
+        """No task will read these runs, pieces or copies again."""
+        for path in paths:
+            os.unlink(path)
+
+    def files_of(self, parts: Mapping[str, Sequence[Piece]], compression: str) -> Mapping[str, Sequence[str | Staged]]:
+        """The pieces of the output, as files on this machine or in the output's staging folder."""
+        return {name: [piece.path for piece in pieces] for name, pieces in parts.items()}
+
+    def keep(self, pieces: Sequence[Piece]) -> Shelf:
+        """These pieces are the job's result, and outlive it."""
+        return Shelf()
+
     def close(self) -> None:
-        """Stop whatever is still running."""
+        """Stop whatever is still running, and let go of what is not kept."""
 
 
 class Engine:
     workers = 1
+    splits_in_a_task = 32  # the more there are, the more evenly they can be shared out
 
     def __init__(
         self,
@@ -63,6 +115,9 @@ class Engine:
         self.memory = machine.memory() // 4 if memory is None else parse_size(memory, "the memory budget")
         self.tmp = None if tmp is None else os.fspath(tmp)
         self.split_size = None if split_size is None else parse_size(split_size, "the split size")
+
+    def __str__(self) -> str:
+        return f"{self.workers:,} worker{'s' * (self.workers != 1)}, {self.memory >> 20:,} MiB"
 
     @property
     def task_budget(self) -> int:

@@ -16,9 +16,8 @@ from .. import limits
 from ..errors import Error, JobError
 from ..shipping import Classes
 from ..tasks.attempt import Context, Outcome
-from ..tasks.failures import summarize
 from . import channel
-from .base import T
+from .base import T, sending
 
 # A fresh interpreter, not a fork: the caller may have threads, and its script needs no `if __name__` guard.
 _BOOT = (
@@ -145,10 +144,8 @@ class Pool:
         elif self.shipment is None:
             from .. import pickling
 
-            try:
+            with sending():
                 self.shipment, shipped = pickling.ship((self.context, self.classes))
-            except Exception as error:
-                raise _cannot_send(error) from error
             self.classes.update(shipped)
         return self.shipment
 
@@ -157,10 +154,8 @@ class Pool:
             return pickle.dumps(task)
         from .. import pickling
 
-        try:
+        with sending():
             return pickling.dump_value(task)
-        except Exception as error:
-            raise _cannot_send(error) from error
 
     def _answers(self) -> Iterator[tuple[_Order, Outcome | Error | int]]:
         """Wait a moment for tasks to end. An int is the exit status of a worker that died."""
@@ -210,10 +205,3 @@ class Pool:
             worker.dismiss()
         for worker in workers:
             worker.bury()
-
-
-def _cannot_send(error: Exception) -> JobError:
-    return JobError(
-        f"the job cannot be sent to the workers ({summarize(error)}). "
-        "Open files, connections and locks cannot be shared: create them in a Mapper's or Reducer's setup()"
-    )

@@ -12,6 +12,7 @@ from ..tasks.reduce_task import ReduceTask, Share
 from ..tasks.sinks import Target
 
 _SMALLEST_STOCK_TASK = 1 << 20
+_LARGEST_TASK = 4 << 30  # an executor keeps a task's input on its disk, and a retry does it all again
 
 
 def partitions_of(step: Step, runs: Sequence[Run], names: set[str]) -> list[Partition]:
@@ -27,13 +28,10 @@ def reduce_tasks(
     """`partitions` is None for the runs of a ranking."""
     is_ranking = partitions is None
     prefixes = [partition_prefix(each) for each in partitions] if partitions and step.layout.partitioned else [b""]
-    if is_ranking and step.limit is not None:
-        count = 1
-    elif is_ranking or step.is_stock:
-        count = min(2 * workers, 1 + sum(run.offsets[-1] for run in runs) // _SMALLEST_STOCK_TASK)
-    else:
-        count = 4 * workers
-    starts = range_starts(runs, count if workers > 1 else 1)
+    size = sum(run.offsets[-1] for run in runs)
+    count = min(2 * workers, 1 + size // _SMALLEST_STOCK_TASK) if is_ranking or step.is_stock else 4 * workers
+    is_single = workers == 1 or (is_ranking and step.limit is not None)
+    starts = range_starts(runs, 1 if is_single else max(count, size // _LARGEST_TASK))
     if isinstance(step.reducer, Reducer) and not is_ranking:
         # One copy of it must see the whole of a partition.
         places = sorted({bisect_right(prefixes, start) - 1 for start in starts})

@@ -1,6 +1,5 @@
 """Run a plan's steps, stage by stage: map, reduce, rank, and at the end write."""
 
-import os
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
@@ -10,6 +9,7 @@ from ..plan import Step
 from ..shuffle.pieces import Partition, Piece, splits_of
 from ..shuffle.runs import Run
 from ..tasks.attempt import Outcome, Task
+from ..tasks.cut_task import is_copy
 from ..tasks.map_task import Input, MapTask
 from ..tasks.sinks import Target
 from .map_stage import map_inputs
@@ -25,7 +25,7 @@ Progress = Callable[[str, int, int | None], None]
 class Stages:
     def __init__(self, engine: Engine, runner: Runner, progress: Progress | None) -> None:
         self.engine, self.runner, self.progress = engine, runner, progress
-        self.context, self.plan = runner.context, runner.context.plan
+        self.plan = runner.context.plan
         self.summary = Summary()
 
     def run_steps(self, inputs: Sequence[Input], target: Target) -> list[Piece]:
@@ -36,7 +36,7 @@ class Stages:
             if index:
                 inputs = [Input(split, True) for split in splits_of(earlier, f"the output of step {index}")]
             pieces = self._run_step(index, step, inputs, target if index == len(self.plan.steps) - 1 else Target.PAIRS)
-            _remove(earlier)
+            self.runner.discard(piece.path for piece in earlier)
         self.summary.rows = sum(piece.rows for piece in pieces)
         return pieces
 
@@ -54,17 +54,17 @@ class Stages:
         return [piece for outcome in outcomes for piece in outcome.pieces]
 
     def _map(self, index: int, step: Step, inputs: Sequence[Input], target: Target) -> list[Outcome]:
-        skipped = SkippedRecords(self.summary, self.plan.input)
+        skipped = SkippedRecords(self.summary, self.runner)
 
         def on_done(place: int, task: MapTask, outcome: Outcome) -> None:
             skipped.add(place, task, outcome)
-            _remove_copies(task)
+            self.runner.discard(split.file.location for split, _ in task.inputs if split.file and is_copy(split))
             if not index:
                 self.summary.bytes += task.size
                 self.summary.records += outcome.records
                 self.summary.pairs += outcome.pairs
 
-        groups = map_inputs(inputs, step, self.plan.input, self.engine, self.context.folder)
+        groups = map_inputs(inputs, step, self.engine, self.runner)
         is_stream = any(file.is_pipe or file.compression for input in inputs if (file := input.split.file))
         total = None if is_stream else sum(input.split.size for input in inputs)
         outcomes = self._run(
@@ -76,20 +76,20 @@ class Stages:
     def _reduce(
         self, stage: str, index: int, runs: Sequence[Run], partitions: Sequence[Partition] | None, target: Target
     ) -> list[Outcome]:
-        tasks = list(reduce_tasks(index, self.plan.steps[index], runs, partitions, target, self.engine.workers))
+        tasks = list(reduce_tasks(index, self.plan.steps[index], runs, partitions, target, self.runner.workers))
         outcomes = self._run(self._name(stage, index), tasks, sum(task.size for task in tasks))
-        _remove(runs)
+        self.runner.discard(run.path for run in runs)
         return outcomes
 
-    def write(self, parts: Sequence[Part]) -> dict[str, list[str]]:
-        """Put stored pairs in the output format. Returns the files that make up each part."""
+    def write(self, parts: Sequence[Part]) -> dict[str, list[Piece]]:
+        """Put stored pairs in the output format. Returns the pieces that make up each part."""
         piece_by_piece = is_plain_text(self.plan.output)
         tasks = [(part.name, task) for part in parts for task in part.write_tasks(piece_by_piece)]
         outcomes = self._run("write", [task for _, task in tasks], sum(task.size for _, task in tasks))
-        files: dict[str, list[str]] = {part.name: [] for part in parts}
+        pieces: dict[str, list[Piece]] = {part.name: [] for part in parts}
         for (name, _), outcome in zip(tasks, outcomes, strict=True):
-            files[name] += [piece.path for piece in outcome.pieces]
-        return files
+            pieces[name] += outcome.pieces
+        return pieces
 
     def _name(self, stage: str, index: int) -> str:
         return f"step {index + 1} {stage}" if len(self.plan.steps) > 1 else stage
@@ -113,14 +113,3 @@ class Stages:
                 on_done(index, task, outcome)
         self.summary.retries = self.runner.retries
         return [outcomes[index] for index in range(len(outcomes))]
-
-
-def _remove(files: Iterable[Piece | Run]) -> None:
-    for file in files:
-        os.unlink(file.path)
-
-
-def _remove_copies(task: MapTask) -> None:
-    for split, _ in task.inputs:
-        if split.file and split.lines_before is not None:
-            os.unlink(split.file.location)

@@ -3,9 +3,10 @@
 from collections import Counter
 from typing import Any
 
-from ..components import InputFormat
+from ..engines.base import Runner
 from ..errors import InputError
 from ..tasks.attempt import Outcome
+from ..tasks.locate_task import LocateTask
 from ..tasks.map_task import EXAMPLES, MapTask
 
 _BAD_RECORDS_ALWAYS_ALLOWED = 10
@@ -30,8 +31,8 @@ class Summary:
 class SkippedRecords:
     """Watches the bad records of one step, so that skipping cannot hide a wrong option or a bug."""
 
-    def __init__(self, summary: Summary, job_format: InputFormat) -> None:
-        self.summary, self.job_format = summary, job_format
+    def __init__(self, summary: Summary, runner: Runner) -> None:
+        self.summary, self.runner = summary, runner
         self.bad: Counter[str] = Counter()
         self.good: Counter[str] = Counter()
         self.reasons: dict[str, tuple[int, str]] = {}
@@ -45,8 +46,7 @@ class SkippedRecords:
                 self.reasons[path] = min(self.reasons.get(path, (index, reason)), (index, reason), key=lambda at: at[0])
                 # Finding a line means reading up to it, so that is done only for those that may be shown.
                 if sum(earlier <= index for earlier, _ in self.examples) < EXAMPLES:
-                    input = task.inputs[place]
-                    where = input.format(self.job_format).locate(input.split, key, record)
+                    where = self.runner.run_aside(LocateTask([task.inputs[place]], key, record)).place
                     self.examples.append((index, f"{where}: {reason}"))
 
     def finish(self) -> None:

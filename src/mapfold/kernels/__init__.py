@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from .pipes import *
     from .ranking import *
     from .sink import *
+    from .slices import *
     from .sums import *
     from .tally import *
     from .writers import *

@@ -12,6 +12,16 @@ _HEADER = struct.Struct("<Q?")
 _BLOCKS_BETWEEN_TRIALS = 64
 
 
+def frame(block: bytes, compressed: bool = False) -> bytes:
+    """A block as it lies in a file."""
+    return _HEADER.pack(len(block), compressed) + block
+
+
+def unframe(data: bytes) -> bytes:
+    """The block of one frame that is not compressed."""
+    return data[_HEADER.size :]
+
+
 class TemporaryFile:
     """A new file in a job's scratch folder."""
 
@@ -47,7 +57,7 @@ class BlockFile(TemporaryFile):
                 block = packed
             else:
                 self._pause = _BLOCKS_BETWEEN_TRIALS
-        self.write(_HEADER.pack(len(block), compressed) + block)
+        self.write(frame(block, compressed))
 
 
 class Extent(NamedTuple):
@@ -64,6 +74,10 @@ class Extent(NamedTuple):
             if advance:
                 advance(_HEADER.size + size)
             yield zstd().decompress(block) if compressed else block
+
+    def measured(self) -> "Extent":
+        """With its `widest`, for an extent whose blocks are not compressed."""
+        return self._replace(widest=max((size for _, size, _ in self._headers()), default=0))
 
     def cut(self, size: int) -> Iterator["Extent"]:
         start = self.start

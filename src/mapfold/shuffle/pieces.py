@@ -1,6 +1,6 @@
 """Pieces: what a task has written of a partition's output. Stored pairs keep their types, and are read as input."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -30,6 +30,20 @@ def store_pairs(pairs: Iterable[tuple[Any, Any]], folder: str) -> Piece:
 def pairs_of(pieces: Iterable[Piece]) -> Iterator[tuple[Any, Any]]:
     blocks = chain.from_iterable(Extent(piece.path, 0, piece.size).blocks() for piece in pieces)
     return chain.from_iterable(map(read_pairs, blocks))
+
+
+class Shelf:
+    """Where a result's pieces lie. On this one they are files, which go with the job's scratch folder."""
+
+    def pairs(self, pieces: Sequence[Piece]) -> Iterator[tuple[Any, Any]]:
+        return pairs_of(pieces)
+
+    def as_files(self, pieces: Sequence[Piece], folder: str) -> list[Piece]:
+        """The same pairs on this machine, copied into `folder` if they are not here yet."""
+        return list(pieces)
+
+    def close(self) -> None:
+        pass
 
 
 class StoredPairs(InputFormat):

@@ -56,11 +56,16 @@ def write_run(blocks: Iterable[bytes], folder: str, layout: KeyLayout, marks_wan
     return Run(file.path, marks[::stride], [*offsets[::stride], file.size], widest)
 
 
-def range_starts(runs: Sequence[Run], count: int) -> list[bytes]:
-    """Where each of at most `count` ranges starts, so that they hold about as many bytes each."""
-    segments = sorted(
+def segments_of(runs: Iterable[Run]) -> list[tuple[bytes, int]]:
+    """Every mark in order, with the bytes from it to the next of its run."""
+    return sorted(
         (mark, end - start) for run in runs for mark, (start, end) in zip(run.marks, pairwise(run.offsets), strict=True)
     )
+
+
+def range_starts(runs: Sequence[Run], count: int) -> list[bytes]:
+    """Where each of at most `count` ranges starts, so that they hold about as many bytes each."""
+    segments = segments_of(runs)
     total = sum(size for _, size in segments)
     starts, before = [b""], 0
     for mark, size in segments:

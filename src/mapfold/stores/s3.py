@@ -24,6 +24,18 @@ _KEYS = (
 _SMALLEST_PART, _LARGEST_PART, _MOST_PARTS = 5 << 20, 5 << 30, 10_000
 
 
+def _from_environment(with_secrets: bool) -> dict[str, str]:
+    """The client would find these itself, but only here: a task on another machine has another environment."""
+    found = {
+        "endpoint": os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL"),
+        "endpoint.region": os.environ.get("AWS_DEFAULT_REGION"),
+    }
+    if with_secrets:
+        names = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
+        found |= zip(_SECRETS, map(os.environ.get, names), strict=True)
+    return {key: value for key, value in found.items() if value}
+
+
 class S3(Store):
     extra = "s3"
 
@@ -37,7 +49,7 @@ class S3(Store):
         if url.credentials:
             key, _, secret = url.credentials.partition(":")
             settings |= dict(zip(_SECRETS, (unquote(key), unquote(secret), ""), strict=True))
-        return settings
+        return _from_environment(with_secrets="access.key" not in settings) | settings
 
     def _connect(self, settings: Mapping[str, str]) -> Any:
         from s3fs import S3FileSystem

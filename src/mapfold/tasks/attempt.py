@@ -6,7 +6,7 @@ from collections.abc import Callable
 from types import MappingProxyType
 from typing import Any, NamedTuple, Protocol, TypeVar
 
-from ..components import Component
+from ..components import Component, Split
 from ..plan import Plan, is_stock
 from ..shuffle.pieces import Piece
 from ..shuffle.runs import Run
@@ -45,6 +45,8 @@ class Outcome:
         self.pairs = 0
         self.groups = 0
         self.bad: dict[str, BadRecords] = {}
+        self.splits: list[list[Split]] = []  # of each input of a CutTask
+        self.place = ""  # what a LocateTask found
 
 
 class Attempt:

@@ -22,6 +22,10 @@ class Staged(NamedTuple):
     size: int
 
 
+class Compressed(Staged):
+    """Joined and compressed already, by a task."""
+
+
 @contextmanager
 def writing(output: str) -> Iterator[None]:
     try:
@@ -62,7 +66,7 @@ class Staging(NamedTuple):
     def join(self, pieces: Sequence[str | Staged], compression: str = "") -> Staged:
         """One file of several, each of them staged or a temporary local file, which is used up."""
         staged = [piece for piece in pieces if isinstance(piece, Staged)]
-        if staged and len(staged) == len(pieces) and not compression:
+        if staged and len(staged) == len(pieces) and (not compression or isinstance(staged[0], Compressed)):
             if len(staged) == 1:
                 return staged[0]
             with writing(self.output):
@@ -76,7 +80,7 @@ class Staging(NamedTuple):
             else:
                 self._copy(pieces, file)
 
-        return self.write(fill)
+        return Compressed(*self.write(fill)) if compression else self.write(fill)
 
     def _copy(self, pieces: Sequence[str | Staged], file: IO[bytes]) -> None:
         for piece in pieces:
