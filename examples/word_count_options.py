@@ -23,6 +23,6 @@ if __name__ == "__main__":
     except (getopt.GetoptError, ValueError):
         sys.exit(USAGE)
     try:
-        job.run([first, *others], to=output, config=config)
+        job.run([first, *others], to=output, config=config, engine=mf.Spark() if "spark.master" in config else None)
     except mf.Error as error:
         sys.exit(str(error))

@@ -4,6 +4,7 @@ import pytest
 from rig import hadoop
 from rig.remote import Remote
 from rig.s3 import BUCKET, S3, isolate_clients
+from rig.spark import spark, spark_cluster  # noqa: F401
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -1,0 +1,128 @@
+"""Find the Spark session that a job runs in, or start one that lasts until the process ends."""
+
+import atexit
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from pyspark import SparkConf, SparkContext
+from pyspark.sql import SparkSession
+
+from ... import limits
+from ...errors import JobError, UsageError
+from .actions import cause_of, is_stopped
+
+_DEFAULTS = {"spark.app.name": "mapfold", "spark.log.level": "ERROR"}
+_LAUNCH_DEFAULTS = {"spark.ui.showConsoleProgress": "false"}  # or the launcher turns it on, as for a shell
+_LOCAL_DEFAULTS = {"spark.ui.enabled": "false", "spark.driver.host": "127.0.0.1"}
+# Spark's own default for `spark.redaction.regex`, and more.
+_SECRET = re.compile(r"(?i)secret|password|token|access[.]?key|credential|account\.key")
+_SECONDS_TO_EXIT = 10
+
+# The settings that a session was made with, some of which Spark rewrites.
+_asked: WeakKeyDictionary[SparkContext, Mapping[str, str]] = WeakKeyDictionary()
+_starting = threading.Lock()
+
+
+def connect(session: object, config: Mapping[str, Any]) -> SparkContext:
+    settings = {key: _as_text(value) for key, value in config.items() if str(key).startswith("spark.")}
+    with _starting:
+        spark = (SparkContext._active_spark_context or _start(settings)) if session is None else _context_of(session)
+    if is_stopped(spark):
+        raise UsageError("the Spark session has been stopped; start another")
+    for key, value in settings.items():
+        if value not in (spark.getConf().get(key), _asked.get(spark, {}).get(key)):
+            raise UsageError(
+                f"{key} cannot be changed in a Spark session that is already running; set it where the session is made"
+            )
+    # On HDFS without Kerberos, tasks act as the job's user, as Spark's own do, and not as the node's service account.
+    spark.environment.setdefault("HADOOP_USER_NAME", os.environ.get("HADOOP_USER_NAME") or spark.sparkUser())
+    return spark
+
+
+def _as_text(value: object) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _context_of(session: object) -> SparkContext:
+    if isinstance(session, SparkContext):
+        return session
+    if type(session).__module__.startswith("pyspark.sql.connect"):
+        raise UsageError("mapfold needs a classic Spark session: Spark Connect has no RDDs")
+    if not isinstance(session, SparkSession):
+        raise UsageError(
+            f"mf.Spark takes a SparkSession or nothing, not a {type(session).__name__}; "
+            "name a master with config={'spark.master': ...}"
+        )
+    return session.sparkContext
+
+
+def _start(settings: Mapping[str, str]) -> SparkContext:
+    if SparkContext._gateway is None:
+        _launch_java(settings)
+    conf = SparkConf().setAll(list(settings.items()))  # over spark-defaults.conf and spark-submit's arguments
+    master = conf.get("spark.master") or "local[*]"
+    is_local = re.fullmatch(r"local(\[.*\])?", master)
+    for key, value in (_DEFAULTS | (_LOCAL_DEFAULTS if is_local else {})).items():
+        conf.setIfMissing(key, value)
+    # A local master tries a task only once, unless its name says otherwise.
+    conf.setMaster(re.sub(r"^local\[(\*|\d+)\]$", rf"local[\1,{limits.TASK_ATTEMPTS}]", master))
+    try:
+        with _keeping_sigint():
+            spark = SparkContext(conf=conf)
+    except Exception as error:
+        raise JobError(f"cannot start Spark with the master {master}: {cause_of(error)}") from None
+    # PySpark reads this setting only under spark-submit, and otherwise runs whichever `python3` it finds.
+    spark.pythonExec = conf.get("spark.pyspark.python") or os.environ.get("PYSPARK_PYTHON") or sys.executable
+    _asked[spark] = settings
+    atexit.register(_stop, spark, os.getpid())
+    return spark
+
+
+def _launch_java(settings: Mapping[str, str]) -> None:
+    home = os.environ.get("JAVA_HOME")
+    if "PYSPARK_GATEWAY_PORT" not in os.environ and not shutil.which(f"{home}/bin/java" if home else "java"):
+        where = f"JAVA_HOME is {home}, which has no bin/java" if home else "there is no java on the PATH"
+        raise JobError(f"Spark needs Java 17 or later, but {where}. Install it, and set JAVA_HOME to its folder")
+    # These become Java's command line, which anyone on the machine can read.
+    public = [(key, value) for key, value in (_LAUNCH_DEFAULTS | dict(settings)).items() if not _SECRET.search(key)]
+    try:
+        SparkContext._ensure_initialized(conf=SparkConf().setAll(public))
+    except Exception:
+        raise JobError(
+            "Spark did not start, for the reason that it gave above. Check the spark.* settings, "
+            "and that Java is version 17 or later"
+        ) from None
+    atexit.register(_end_java, getattr(SparkContext._gateway, "proc", None), os.getpid())
+
+
+@contextmanager
+def _keeping_sigint() -> Iterator[None]:
+    """A new context takes over Ctrl-C for good, though the program never asked for Spark's handler."""
+    handler = signal.getsignal(signal.SIGINT)
+    try:
+        yield
+    finally:
+        if handler is not None and threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGINT, handler)
+
+
+def _stop(spark: SparkContext, owner: int) -> None:
+    if os.getpid() == owner and not is_stopped(spark):
+        spark.stop()
+
+
+def _end_java(java: "subprocess.Popen[bytes] | None", owner: int) -> None:
+    """Java ends when its stdin closes. Waiting for it means that nothing is left running, or left on disk."""
+    if java and java.stdin and os.getpid() == owner:
+        java.stdin.close()
+        with suppress(subprocess.TimeoutExpired):
+            java.wait(_SECONDS_TO_EXIT)

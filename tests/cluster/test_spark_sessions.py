@@ -1,0 +1,169 @@
+"""Programs that start a Spark application of their own."""
+
+import shutil
+import subprocess
+import sys
+import sysconfig
+import venv
+from ipaddress import ip_address
+from pathlib import Path
+
+import cloudpickle
+import psutil
+import pytest
+from rig.servers import PATIENCE
+from rig.spark import ENV, HOME, SETTINGS
+
+import mapfold as mf
+from mapfold.compression import zstd
+
+WORD_COUNT = Path(__file__).parents[2] / "examples" / "word_count.py"
+
+
+def defines(settings):
+    return ["--engine", "spark", *(f"-D{key}={value}" for key, value in settings.items())]
+
+
+@pytest.fixture
+def run(sh, monkeypatch):
+    for name, value in ENV.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.delenv("PYSPARK_PYTHON", raising=False)
+
+    def run(*arguments, program=sh.mapfold, stdin=b"", status=0):
+        done = subprocess.run([*program, *map(str, arguments)], input=stdin, capture_output=True, timeout=PATIENCE)
+        assert done.returncode == status, done.stderr.decode()
+        return (done.stderr if status else done.stdout).decode()
+
+    return run
+
+
+def test_the_cluster_listens_on_loopback_only(spark, spark_cluster):
+    assert list(mf.Job().run(mf.Items({1: 1}), engine=mf.Spark(spark)))
+    java = psutil.Process(spark.sparkContext._gateway.proc.pid)
+    addresses = [*spark_cluster.listening(), *(each.laddr for each in java.net_connections() if not each.raddr)]
+    assert len(addresses) > 6
+    assert [address for address in addresses if not ip_address(address.ip).is_loopback] == []
+
+
+def test_standard_input_on_a_local_master_leaves_nothing_behind(run, sh, monkeypatch):
+    (sh.folder / "tmp").mkdir()
+    monkeypatch.setenv("TMPDIR", str(sh.folder / "tmp"))
+    text = b"".join(b"w%d w%d\n" % (line % 1000, line % 7) for line in range(40_000))
+    options = defines({**SETTINGS, "spark.local.dir": sh.folder / "tmp"})
+    assert run("words", "-", "--split-size", "100K", *options, stdin=text) == run("words", "-", stdin=text) != ""
+    assert list((sh.folder / "tmp").iterdir()) == []
+
+
+def test_yarn(run, yarn, on_hdfs, monkeypatch):
+    monkeypatch.setenv("HADOOP_CONF_DIR", str(yarn.conf_dir))
+    source = on_hdfs.write("in.txt", "to be or not to be\n" * 1000)
+    before = yarn.metrics()["appsSubmitted"]
+    settings = {
+        **SETTINGS,
+        "spark.master": "yarn",
+        "spark.executor.instances": 2,
+        "spark.yarn.jars": f"local:{HOME}/jars/*",  # or they are all copied to HDFS first
+        "spark.yarn.am.extraJavaOptions": SETTINGS["spark.executor.extraJavaOptions"],
+    }
+    run("run", WORD_COUNT, source, "-o", on_hdfs / "out", *defines(settings))
+    assert on_hdfs.files("out") == {"part-r-00000": b"be\t2000\nnot\t1000\nor\t1000\nto\t2000\n", "_SUCCESS": b""}
+    assert yarn.metrics()["appsSubmitted"] == before + 1
+
+
+def test_spark_submit_with_speculation(run, sh, spark_cluster):
+    sh.write("stems.py", "def stem(word):\n    return word.rstrip('s')\n")
+    sh.script(
+        "job.py",
+        f"""
+        import os, time
+        import mapfold as mf
+        from stems import stem
+
+        class Straggler(mf.Mapper):
+            def map(self, offset, line):
+                self.counters["lines"] += 1
+                yield stem(line), 1
+
+            def cleanup(self):
+                if self.split.start == 0:
+                    attempts = {str(sh.folder / "attempts")!r}
+                    with open(attempts, "a") as file:
+                        file.write("x")
+                    while os.path.getsize(attempts) < 2:  # until a copy has caught up, and then both end
+                        time.sleep(0.01)
+
+        result = mf.Job(Straggler()).run("in.txt", "out.txt", engine=mf.Spark(split_size=20), keep=False)
+        print(dict(result.counters))
+        """,
+    )
+    sh.write("in.txt", "cats\ndogs\n" * 8)
+    settings = {
+        **spark_cluster.settings,
+        "spark.pyspark.python": sys.executable,
+        "spark.speculation": "true",
+        "spark.speculation.quantile": 0.5,
+        "spark.speculation.efficiency.enabled": "false",
+    }
+    options = [part for key, value in settings.items() for part in ("--conf", f"{key}={value}")]
+    assert "{'lines': 16}" in run(*options, "job.py", program=[HOME / "bin" / "spark-submit"])
+    assert sh.read("out.txt") == "cat\t1\ndog\t1\n" * 8
+    assert sh.read("attempts") == "xx"
+
+
+@pytest.fixture(scope="module")
+def bare_python(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("bare")
+    venv.create(folder, symlinks=True)
+    return folder / "bin" / "python"
+
+
+def test_an_environment_shipped_to_executors_that_lack_it(run, sh, spark_cluster, bare_python):
+    # What `pip install --target env mapfold` gives, as far as this job needs it, without the network.
+    for package in (mf, cloudpickle, zstd()):
+        folder = Path(package.__file__).parent
+        if not folder.is_relative_to(sysconfig.get_path("stdlib")):
+            shutil.copytree(folder, Path("env", *package.__name__.split(".")))
+    subprocess.run(["tar", "czf", "env.tar.gz", "-C", "env", "."], check=True)
+    settings = {
+        **spark_cluster.settings,
+        "spark.pyspark.python": bare_python,
+        "spark.archives": "env.tar.gz#env",
+        "spark.executorEnv.PYTHONPATH": "env",
+    }
+    assert run("run", WORD_COUNT, sh.write("in.txt", "b a b"), *defines(settings)) == "a\t1\nb\t2\n"
+
+
+@pytest.mark.parametrize(
+    ("launcher", "problem"),
+    [
+        ('exec {python} "$@"', "cannot import what the job needs (No module named 'mapfold')"),
+        (
+            'PYTHONPATH={folder}/old:$PYTHONPATH exec {python} "$@"',
+            f"has mapfold 0.0, but the driver has {mf.__version__}",
+        ),
+        ('exec {python} "$@"', "Python in worker has different version"),
+        (None, "No such file or directory"),
+    ],
+    ids=["no mapfold", "another mapfold", "another Python", "no Python"],
+)
+def test_unfit_executors_give_one_message(spark, sh, monkeypatch, bare_python, launcher, problem):
+    sh.write("old/mapfold/version.py", "__version__ = '0.0'")
+    if "different version" in problem:
+        monkeypatch.setattr(spark.sparkContext, "pythonVer", "3.99")
+    python = sh.folder / "python"
+    if launcher:
+        python.write_text(f"#!/bin/sh\n{launcher.format(python=bare_python, folder=sh.folder)}\n")
+        python.chmod(0o755)
+    monkeypatch.setattr(spark.sparkContext, "pythonExec", str(python))
+    with pytest.raises(mf.JobError) as failure:
+        mf.Job().run(mf.Items({1: 1}), "out", engine=mf.Spark(spark))
+    cause, advice = str(failure.value).split("\n")
+    assert problem in cause and "spark.pyspark.python" in advice
+    assert not Path("out").exists()
+
+
+def test_missing_java(run, sh, monkeypatch):
+    monkeypatch.setenv("JAVA_HOME", str(sh.folder))
+    message = run("words", sh.write("in.txt", "a"), "--engine", "spark", status=1)
+    assert message.startswith("mapfold: Spark needs Java 17 or later") and message.count("\n") == 1
