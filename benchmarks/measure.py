@@ -30,7 +30,7 @@ class Bench:
         programs = [p for p in (row.subject, *row.rivals, *row.references) if self.with_peers or not p.is_peer]
         results = {program: self.peers_seen.get(program) or Measurement(program) for program in programs}
         self._prepare(programs)
-        while due := [result for result in results.values() if self._is_due(result)]:
+        while due := [result for result in results.values() if self._is_due(result, row)]:
             for result in due:
                 self._time(result)
                 _compare(list(results.values()))
@@ -40,7 +40,8 @@ class Bench:
             rivals=[results[program] for program in row.rivals if program in results],
             references=[results[program] for program in row.references if program in results],
         )
-        self._sample_memory(outcome)
+        if not row.once:
+            self._sample_memory(outcome)
         remove(self.folder / OUTPUT)
         return outcome
 
@@ -50,7 +51,9 @@ class Bench:
         for path in paths:
             _warm(path)
 
-    def _is_due(self, result: Measurement) -> bool:
+    def _is_due(self, result: Measurement, row: Row) -> bool:
+        if row.once:
+            return not result.times
         spent = sum(result.times)
         return spent < LEAST_SECONDS or (len(result.times) < self.repeat and not self._is_too_long(spent))
 

@@ -11,7 +11,7 @@ import psutil
 
 from benchmarks.errors import BenchmarkError
 from benchmarks.inputs.cache import remove
-from benchmarks.programs import HERE, OUTPUT, Program
+from benchmarks.programs import HERE, OUTPUT, SECONDS, Program
 
 SAMPLE_SECONDS = 0.005
 
@@ -21,7 +21,8 @@ def seconds(program: Program, folder: Path) -> float:
     start = time.perf_counter()
     with _running(program, folder):
         pass
-    return time.perf_counter() - start
+    elapsed = time.perf_counter() - start
+    return float((folder / SECONDS).read_text()) if program.times_itself else elapsed
 
 
 def peak_memory(program: Program, folder: Path) -> int | None:

@@ -14,6 +14,7 @@ HERE = Path(__file__).resolve().parent
 MAPFOLD = str(Path(sys.executable).with_name("mapfold"))
 # Where a program is to write. One that is not given this argument has its stdout sent there.
 OUTPUT = "output"
+SECONDS = "seconds"
 INDEX_BYTES = 1_000_000_000
 
 Answer = Callable[[Path], str] | None
@@ -25,10 +26,11 @@ class Program:
     command: tuple[str | Input, ...]
     answer: Answer = answers.exact  # None: it has no output to compare
     needs: tuple[Input, ...] = ()  # inputs that are not arguments
+    times_itself: bool = False  # it writes the seconds that count to the file SECONDS
 
     @property
     def is_peer(self) -> bool:
-        return self.command[0] != MAPFOLD
+        return self.command[0] != MAPFOLD and self.label != "mapfold"
 
     @property
     def inputs(self) -> list[Input]:

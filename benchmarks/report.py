@@ -16,7 +16,7 @@ from benchmarks.row import Row
 from benchmarks.targets import UNITS
 
 COLUMNS = ("row", "job", "mapfold, s", "against, s", "speed-up", "peak MB", "fastest's MB", "target", "output")
-PACKAGES = ("mapfold", "chdb", "duckdb", "polars", "rjieba")
+PACKAGES = ("mapfold", "chdb", "duckdb", "polars", "pyspark", "rjieba")
 VERDICTS = {True: "met", False: "**missed**", None: "not measured"}
 ABSENT = "–"
 

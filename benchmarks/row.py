@@ -14,3 +14,4 @@ class Row:
     rivals: tuple[Program, ...]  # the ratio is to the fastest of these
     targets: tuple[Target, ...]
     references: tuple[Program, ...] = ()  # shown and checked, but not raced
+    once: bool = False  # its programs take so long to start that each runs once, and memory is not sampled
