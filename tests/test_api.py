@@ -12,6 +12,7 @@ import threading
 from collections import namedtuple
 from decimal import Decimal
 
+import numpy
 import pytest
 
 import mapfold as mf
@@ -297,6 +298,7 @@ def test_folds_on_odd_values():
         return result
 
     assert fold(mf.Sum(), [Decimal("0.1"), 1, Decimal("0.2")]) == Decimal("1.3")
+    assert fold(mf.Sum(), [numpy.uint8(200), numpy.uint8(200), numpy.True_, numpy.True_]) == 402
     assert fold(mf.Mean(), [(1, 10), (2, 20)]) == (1.5, 15)
     assert fold(mf.Min(), ["b", "a", "c"]) == "a"
     assert math.isnan(fold(mf.Max(), [1, math.nan, 2]))
@@ -337,6 +339,7 @@ def keep_values(key, values, kept=[]):  # noqa: B006
         ),
         (mf.Job(split, lambda key, values: [(sum(values), sum(values))]), r"values can be read only once"),
         (mf.Job(split, lambda key, values: [(key, values)]), r"list\(values\)"),
+        (mf.Job(split, lambda key, values: [(key, len(values))]), r"use list\(values\)"),
         (mf.Job(split, keep_values), r"only while it is being reduced"),
         (mf.Job(split, collect, combiner=raise_in("reduce")), r"the combiner Broken failed on the key 'x'"),
         (mf.Job(split, raise_in("setup")), r"the reducer Broken failed in setup"),

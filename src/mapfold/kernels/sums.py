@@ -37,6 +37,8 @@ def add_checked(total: Any, value: Any) -> Any:
             raise PairError(f"Sum cannot add {reprlib.repr(value)} to {reprlib.repr(total)}: their shapes differ")
         items = [add_checked(left, right) for left, right in zip(total, value, strict=True)]
         return value._make(items) if hasattr(value, "_make") else tuple(items)
+    if type(value) is not float and getattr(value, "ndim", None) == 0:
+        value = value.item()  # NumPy's own ints wrap, and its bools stop at True
     if type(total) is int and total == 0:
         return int(value) if type(value) is bool else value
     if type(value) is int and value == 0:

@@ -8,6 +8,7 @@ from ..errors import BadRecord, Error, InputError, JobError, OutputError, PairEr
 from ..plan import is_stock, name_of
 from ..urls import without_credentials
 
+_VALUES_HINT = "\nIn f(key, values), the values are a stream. For a length or an index, use list(values)."
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
 
@@ -31,7 +32,8 @@ def describe(error: BaseException) -> str:
         link = link.__cause__ or link.__context__
     if isinstance(error, BadRecord) or (isinstance(error, PairError) and not report.stack):
         return str(error)
-    return "\n" + "".join(report.format()).rstrip()
+    is_about_values = isinstance(error, TypeError) and "_core.Values" in str(error)
+    return "\n" + "".join(report.format()).rstrip() + (_VALUES_HINT if is_about_values else "")
 
 
 def _is_own(filename: str) -> bool:

@@ -47,7 +47,14 @@ def combine_groups(attempt: Attempt, step: Step, merge: Merge, sink: Sink) -> No
         def combiner(key: Any, values: Iterator[Any]) -> list[tuple[Any, Any]]:
             return [(key, finish(reduce(add, values, fold.start())))]
 
-    _apply("the combiner", step.combining, combiner, merge, sink, whole_keys=step.group_by is not None)
+    _apply(
+        "the fold" if step.combining is step.reducer else "the combiner",
+        step.combining,
+        combiner,
+        merge,
+        sink,
+        whole_keys=step.group_by is not None,
+    )
 
 
 def _apply(
