@@ -13,6 +13,7 @@ _MIB = 1 << 20
 _STATEFUL_SPLIT = 32 * _MIB
 _COST_OF_A_FILE = 4096  # opening one takes about as long as reading this many bytes
 _COMPRESSION_RATIO = 4
+_REMOTE_SPLITS_IN_A_TASK = 4  # each costs several requests
 
 
 def _work(input: Input, smallest_task: int) -> int:
@@ -38,8 +39,10 @@ def map_inputs(inputs: Sequence[Input], step: Step, engine: Engine, runner: Runn
     fixed = engine.split_size or (
         _STATEFUL_SPLIT if isinstance(step.mapper, Mapper) and not is_stock(step.mapper) else 0
     )
+    is_remote = any(input.split.file and input.split.file.store for input in inputs)
+    splits_each = min(engine.splits_in_a_task, _REMOTE_SPLITS_IN_A_TASK) if is_remote else engine.splits_in_a_task
     cutting = Cutting(
-        size=fixed or max(task_size // engine.splits_in_a_task, _MIB // 16),
+        size=fixed or max(task_size // splits_each, _MIB // 16),
         deal_from=max(total // (2 * workers), fixed, task_size // 2) // _COMPRESSION_RATIO,
         smallest=smallest,
         fixed=fixed,
