@@ -16,6 +16,10 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# A developer's own site files must not reach the tests.
+for name in "HADOOP_CONF_DIR", "HADOOP_HOME":
+    os.environ.pop(name, None)
+
 
 class Shell:
     """A scratch folder, which is also the working directory, in which to write files and run mapfold."""

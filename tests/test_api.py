@@ -58,6 +58,8 @@ def test_a_job_is_a_value():
     [
         (lambda: mf.Job(split, mf.Sum), r"write Sum\(\), not Sum"),
         (lambda: mf.Job(mf.Sum()), "the mapper must be a function or an mf.Mapper"),
+        (lambda: mf.Job(type("Old", (mf.Mapper,), {"mapper": split})()), r"a Mapper's method is map\(\)"),
+        (lambda: mf.Job().run("a", io.StringIO()), "binary file"),
         (lambda: mf.Job(input="a.txt"), "the input must be an mf.InputFormat"),
         (lambda: mf.Job(split, collect, combiner=mf.Mean()), "Mean cannot be a combiner"),
         (lambda: mf.Job(split, collect, combiner=mf.Count()), "Count cannot be a combiner"),

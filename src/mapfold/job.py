@@ -1,5 +1,6 @@
 """Job: the one place where a plan meets an engine."""
 
+import io
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
@@ -130,6 +131,8 @@ class Job:
         """
         if engine is not None and not isinstance(engine, Engine):
             raise UsageError(f"engine must be an instance such as mf.Local() or mf.Inline(), not {engine!r}")
+        if isinstance(to, io.TextIOBase):
+            raise UsageError("`to` must be a path or a binary file, such as sys.stdout.buffer, not a text file")
         engine, config = engine or Local(), as_configuration(config)
         job = self._as_configured(config)
         sources = source if isinstance(source, (list, tuple)) else [source]
@@ -166,6 +169,11 @@ def _check_step(step: Step) -> None:
     _check_part("combiner", step.combiner, (Reducer, Fold))
     _check_part("partitioner", step.partitioner, ())
     _check_part("group_by", step.group_by, ())
+    for part, method in [(step.mapper, "map"), (step.reducer, "reduce"), (step.combiner, "reduce")]:
+        # The inherited method would quietly pass everything through.
+        base, misnamed = (Mapper, "mapper") if method == "map" else (Reducer, "reducer")
+        if getattr(type(part), method, None) is getattr(base, method) and hasattr(type(part), misnamed):
+            raise UsageError(f"{name_of(part)} defines {misnamed}(), but a {base.__name__}'s method is {method}()")
     if isinstance(step.combiner, (Count, Mean)):
         name = name_of(step.combiner)
         raise UsageError(f"{name} cannot be a combiner: applied to its own results it is wrong. Make it the reducer")
