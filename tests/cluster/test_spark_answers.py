@@ -3,6 +3,8 @@
 import gzip
 import io
 import random
+import sys
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -80,6 +82,32 @@ def test_streaming(spark, books, sh):
     mapfold("streaming", *options, "-numReduceTasks", 2, "-output", books / "spark", "--engine", "spark")
     assert books.files("spark") == books.files("local")
     assert books.read("spark/part-00001")
+
+
+def test_mrjob(spark, books, sh, monkeypatch):
+    monkeypatch.setattr(sys, "path", sys.path[:])
+    sh.write("lengths_rule.py", "def length(word):\n    return len(word)\n")
+    sh.script(
+        "lengths.py",
+        """
+        from mrjob.job import MRJob
+        from lengths_rule import length
+
+        class Lengths(MRJob):
+            def mapper(self, _, line):
+                for word in line.split():
+                    yield length(word), 1
+
+            def reducer(self, size, counts):
+                yield size, sum(counts)
+
+        if __name__ == "__main__":
+            Lengths.run()
+        """,
+    )
+    mapfold("mrjob", "lengths.py", books / "in/b", "-o", books / "out", "-r", "spark")
+    rows = b"".join(books.files("out").values()).decode().splitlines()
+    assert sorted(rows) == sorted(f"{size}\t{n}" for size, n in Counter(map(len, text(2, 300).split())).items())
 
 
 def test_lookup_reads_an_index_made_on_spark(spark, books, capfd):

@@ -1,14 +1,13 @@
 """Programs that start a Spark application of their own."""
 
+import importlib
 import shutil
 import subprocess
 import sys
-import sysconfig
 import venv
 from ipaddress import ip_address
 from pathlib import Path
 
-import cloudpickle
 import psutil
 import pytest
 from rig.servers import PATIENCE
@@ -38,10 +37,20 @@ def run(sh, monkeypatch):
     return run
 
 
+@pytest.fixture(scope="module")
+def bare_python(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("bare")
+    venv.create(folder, symlinks=True)
+    return folder / "bin" / "python"
+
+
 def test_the_cluster_listens_on_loopback_only(spark, spark_cluster):
     assert list(mf.Job().run(mf.Items({1: 1}), engine=mf.Spark(spark)))
     java = psutil.Process(spark.sparkContext._gateway.proc.pid)
-    addresses = [*spark_cluster.listening(), *(each.laddr for each in java.net_connections() if not each.raddr)]
+    addresses = [
+        *spark_cluster.listening(),
+        *(each.laddr for each in java.net_connections() if each.status == psutil.CONN_LISTEN),
+    ]
     assert len(addresses) > 6
     assert [address for address in addresses if not ip_address(address.ip).is_loopback] == []
 
@@ -55,14 +64,25 @@ def test_standard_input_on_a_local_master_leaves_nothing_behind(run, sh, monkeyp
     assert list((sh.folder / "tmp").iterdir()) == []
 
 
-def test_yarn(run, yarn, on_hdfs, monkeypatch):
+def test_yarn_with_an_environment_shipped_to_nodes_that_lack_it(run, yarn, on_hdfs, monkeypatch, bare_python):
+    # What `pip install --target env ".[hdfs]"` gives, as far as this job needs it, without building it again.
+    for name in ("mapfold", "cloudpickle", "fsspec", "hdfs_native", "typing_extensions", zstd().__name__):
+        path = Path(importlib.import_module(name).__file__)
+        if path.name != "__init__.py":
+            shutil.copy(path, "env")
+        elif "compression" not in name:  # which is part of Python from 3.14
+            shutil.copytree(path.parent, Path("env", *name.split(".")))
+    subprocess.run(["tar", "czf", "env.tar.gz", "-C", "env", "."], check=True)
     monkeypatch.setenv("HADOOP_CONF_DIR", str(yarn.conf_dir))
     source = on_hdfs.write("in.txt", "to be or not to be\n" * 1000)
     before = yarn.metrics()["appsSubmitted"]
     settings = {
         **SETTINGS,
         "spark.master": "yarn",
-        "spark.executor.instances": 2,
+        "spark.executor.instances": 1,
+        "spark.archives": "env.tar.gz#env",
+        "spark.executorEnv.PYTHONPATH": "env",
+        "spark.pyspark.python": bare_python,
         "spark.yarn.jars": f"local:{HOME}/jars/*",  # or they are all copied to HDFS first
         "spark.yarn.am.extraJavaOptions": SETTINGS["spark.executor.extraJavaOptions"],
     }
@@ -109,29 +129,6 @@ def test_spark_submit_with_speculation(run, sh, spark_cluster):
     assert "{'lines': 16}" in run(*options, "job.py", program=[HOME / "bin" / "spark-submit"])
     assert sh.read("out.txt") == "cat\t1\ndog\t1\n" * 8
     assert sh.read("attempts") == "xx"
-
-
-@pytest.fixture(scope="module")
-def bare_python(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("bare")
-    venv.create(folder, symlinks=True)
-    return folder / "bin" / "python"
-
-
-def test_an_environment_shipped_to_executors_that_lack_it(run, sh, spark_cluster, bare_python):
-    # What `pip install --target env mapfold` gives, as far as this job needs it, without the network.
-    for package in (mf, cloudpickle, zstd()):
-        folder = Path(package.__file__).parent
-        if not folder.is_relative_to(sysconfig.get_path("stdlib")):
-            shutil.copytree(folder, Path("env", *package.__name__.split(".")))
-    subprocess.run(["tar", "czf", "env.tar.gz", "-C", "env", "."], check=True)
-    settings = {
-        **spark_cluster.settings,
-        "spark.pyspark.python": bare_python,
-        "spark.archives": "env.tar.gz#env",
-        "spark.executorEnv.PYTHONPATH": "env",
-    }
-    assert run("run", WORD_COUNT, sh.write("in.txt", "b a b"), *defines(settings)) == "a\t1\nb\t2\n"
 
 
 @pytest.mark.parametrize(

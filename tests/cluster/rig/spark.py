@@ -1,4 +1,4 @@
-"""A standalone Spark master with two workers of one core each, from the pyspark package."""
+"""A standalone Spark master with two workers, from the pyspark package."""
 
 import importlib.util
 import sys
@@ -27,8 +27,10 @@ SETTINGS = {
 
 
 class SparkCluster(Servers):
-    """`settings` lead an application to it. Each worker has a core for the session that the tests share, and one more
-    for an application of a test's own."""
+    """`settings` lead an application to it, and ask for two executors of one core.
+
+    A worker has room for both of the shared session's, which gather on it when the other is killed, and for one more.
+    """
 
     def __init__(self, folder):
         super().__init__(folder)
@@ -52,7 +54,7 @@ class SparkCluster(Servers):
     def start_workers(self):
         """Those that are not running."""
         for name in sorted(set(WORKERS) - set(self.started)):
-            options = ("--webui-port", free_port(), "--cores", 2, "--memory", "2g", "--work-dir", self.folder / name)
+            options = ("--webui-port", free_port(), "--cores", 3, "--memory", "2g", "--work-dir", self.folder / name)
             self._daemon(name, "worker.Worker", *options, self.url)
         self.wait_until("the Spark workers", lambda: self.state()["aliveworkers"] == len(WORKERS))
 

@@ -25,7 +25,7 @@ _LAUNCH_DEFAULTS = {"spark.ui.showConsoleProgress": "false"}  # or the launcher 
 _LOCAL_DEFAULTS = {"spark.ui.enabled": "false", "spark.driver.host": "127.0.0.1"}
 # Spark's own default for `spark.redaction.regex`, and more.
 _SECRET = re.compile(r"(?i)secret|password|token|access[.]?key|credential|account\.key")
-_SECONDS_TO_EXIT = 10
+_SECONDS_TO_EXIT = 30
 
 # The settings that a session was made with, some of which Spark rewrites.
 _asked: WeakKeyDictionary[SparkContext, Mapping[str, str]] = WeakKeyDictionary()
