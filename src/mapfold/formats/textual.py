@@ -11,7 +11,7 @@ from .. import limits
 from ..components import Cutter, InputFormat, RecordStream, Split
 from ..errors import InputError
 from ..files import reading
-from ..kernels import LineReader, count_lines, is_utf8
+from ..kernels import LineReader, count_lines, is_utf8, read_into
 from .encoding import HEAD_SIZE, UTF8, AsUtf8, canonical, check_text, from_bom, has_plain_lines, undecodable
 
 BLOCK_SIZE = 1 << 18  # small enough to stay in the processor's cache
@@ -89,11 +89,10 @@ class TextFormat(InputFormat):
         if split.file and hasattr(opened, "will_read_to"):
             opened.will_read_to(split.file.size if split.end is None else split.end)
         while True:
-            more = file.read(wanted if left is None else min(wanted, left))
-            self.advance(len(more))
-            data += more
+            more = read_into(data, file, wanted if left is None else min(wanted, left))
+            self.advance(more)
             if left is not None:
-                left -= len(more)
+                left -= more
             if not more and split.file:
                 split.file.check_unchanged(opened)
             end = self.last_boundary(data, codec) if more else len(data)

@@ -15,4 +15,5 @@ cdef extern from "Python.h":
     const char *PyUnicode_AsUTF8AndSize(object, Py_ssize_t *) except NULL
     str PyUnicode_DecodeUTF8(const char *, Py_ssize_t, const char *)
     long long PyLong_AsLongLongAndOverflow(object, int *) except? -1
+    int PyByteArray_Resize(object, Py_ssize_t) except -1
     bint PyGen_CheckExact(object) noexcept

@@ -92,6 +92,13 @@ class Collector(Sink):
         return self.stage_any(key, value)
 
     @cfunc
+    @exceptval(-1)
+    def stage_count(self, text: p_uchar, length: Py_ssize_t, count: longlong) -> Py_ssize_t:
+        if self.is_plain and self.summing:
+            return self.stage_word(text, length, count)
+        return Sink.stage_count(self, text, length, count)
+
+    @cfunc
     @final
     @inline
     @exceptval(-1)

@@ -60,7 +60,7 @@ def put_key(out: Buffer, key: Any, depth: Py_ssize_t) -> bint:
             return type(key) is str
         with_surrogates: bytes = key.encode("utf-8", "surrogatepass")
         put_key_string(out, KEY_STR, with_surrogates, len(with_surrogates), depth)
-        return type(key) is str
+        return False  # so that the bytes of a plain string key are always UTF-8
     if is_machine_int(key, address(number)) and -EXACT_IN_FLOAT <= number <= EXACT_IN_FLOAT:
         put_key_number(out, number, b"")
         return True

@@ -22,7 +22,7 @@ from cython import (
     ulonglong,
 )
 from cython.cimports.libc.string import memchr, memcpy, memset
-from cython.cimports.mapfold.kernels.c import PyUnicode_DecodeUTF8
+from cython.cimports.mapfold.kernels.c import PyByteArray_Resize, PyUnicode_DecodeUTF8
 
 from .buffer import load_word
 from .writers import CR, LF, TAB
@@ -42,12 +42,21 @@ def breaks_utf8(data: p_uchar) -> uchar:
         seen |= load_word(data + 8 * index)
     if not seen & HIGH_BITS:
         return 0
-    wrong: uchar = 0
+    # Most text has only characters of two or three bytes with no special rule, and a shorter test shows that.
+    wrong: uchar = (data - 3)[0] >= 0xF0 or (data - 2)[0] >= 0xF0
+    byte: uchar
+    last: uchar
     for index in range(CHECK_STRIDE):
-        byte: uchar = data[index]
-        last: uchar = data[index - 1]
+        last = data[index - 1]
+        wrong |= ((last >= 0xC0) | (data[index - 2] >= 0xE0)) ^ (cast(cython.schar, data[index]) < -64)
+        wrong |= (last >= 0xF0) | (last == 0xE0) | (last == 0xED) | ((last & 0xFE) == 0xC0)
+    if not wrong:
+        return 0
+    wrong = 0
+    for index in range(CHECK_STRIDE):
+        byte, last = data[index], data[index - 1]
         must_continue: uchar = (last >= 0xC0) | (data[index - 2] >= 0xE0) | (data[index - 3] >= 0xF0)
-        wrong |= must_continue ^ ((byte & 0xC0) == 0x80) | ((byte & 0xFE) == 0xC0) | (byte >= 0xF5)
+        wrong |= must_continue ^ ((byte & 0xC0) == 0x80) | ((last & 0xFE) == 0xC0) | (last >= 0xF5)
         # Overlong forms, surrogates, and all that is past U+10FFFF.
         wrong |= ((last == 0xE0) & (byte < 0xA0)) | ((last == 0xED) & (byte >= 0xA0))
         wrong |= ((last == 0xF0) & (byte < 0x90)) | ((last == 0xF4) & (byte >= 0x90))
@@ -73,6 +82,16 @@ def is_utf8(block: bytearray) -> bool:
             return False
         at += CHECK_STRIDE
     return True
+
+
+def read_into(data: bytearray, file: Any, count: Py_ssize_t) -> int:
+    """`data += file.read(count)` with one copy fewer. Returns the number of bytes read."""
+    size: Py_ssize_t = len(data)
+    PyByteArray_Resize(data, size + count)
+    with memoryview(data) as whole, whole[size:] as room:
+        count = file.readinto(room)
+    PyByteArray_Resize(data, size + count)
+    return count
 
 
 def count_lines(block: bytearray) -> int:

@@ -16,6 +16,7 @@ from cython import (
     final,
     freelist,
     inline,
+    longlong,
     p_char,
     p_uchar,
     pointer,
@@ -24,15 +25,16 @@ from cython import (
     void,
 )
 from cython.cimports.libc.string import memcmp, memcpy, memset
+from cython.cimports.mapfold.kernels.c import add_overflows
 
 from mapfold.errors import OutputError, PairError
 
 from .buffer import Buffer, compare_bytes, extend, load_word, read_varint, sort_word
-from .keys import read_key
+from .keys import KEY_STR, read_key
 from .partitions import prefix_length
-from .sink import Sink, drain_pairs, emit
+from .sink import Sink, drain_pairs, emit, emit_count
 from .sums import add_checked
-from .values import SHOWN_KEY, read_value, skip_value
+from .values import SHOWN_KEY, read_count, read_counted, read_value, skip_value
 
 # The record that a run has reached. `values` moves towards `values_end` as they are read.
 Cursor: Any = cython.struct(
@@ -195,15 +197,23 @@ class Merge:
         self.in_group = True
         self.groups += 1
         if decode:
-            at: p_uchar = first.values + 1
-            if first.values[0] == SHOWN_KEY:
-                self.key = read_value(address(at))
-            else:
-                at = first.key + (prefix_length(first.key, first.key_length) if self.partitioned else 0)
-                self.key = read_key(address(at), first.key + first.key_length, 0)
-            if self.grouped:
-                self.key = self.key[0]
+            self.decode_key()
         return True
+
+    @cfunc
+    @exceptval(-1)
+    def decode_key(self) -> Py_ssize_t:
+        """Set `key`, at the start of a group."""
+        first: pointer[Cursor] = self.heap[0]
+        at: p_uchar = first.values + 1
+        if first.values[0] == SHOWN_KEY:
+            self.key = read_value(address(at))
+        else:
+            at = first.key + (prefix_length(first.key, first.key_length) if self.partitioned else 0)
+            self.key = read_key(address(at), first.key + first.key_length, 0)
+        if self.grouped:
+            self.key = self.key[0]
+        return 0
 
     @cfunc
     @inline
@@ -227,6 +237,19 @@ class Merge:
         first.values = skip_value(at)  # first, so that a value that fails to unpickle leaves the cursor sound
         return read_value(address(at))
 
+    @cfunc
+    @inline
+    @exceptval(-1)
+    def add_counts(self, total: pointer[longlong]) -> bint:
+        """Add up the group's values for as long as they are counts. True if they all were."""
+        while self.has_value():
+            at: p_uchar = self.heap[0].values
+            count: longlong = read_count(address(at))
+            if count < 0 or add_overflows(total[0], count, address(count)):
+                return False
+            total[0], self.heap[0].values = count, at
+        return True
+
     def reduce(self, reducer: Callable[[Any, Any], Any], sink: Sink) -> None:
         while self.next_group(True):
             values: Values = Values.__new__(Values)
@@ -236,8 +259,19 @@ class Merge:
 
     def add_up(self, sink: Sink) -> None:
         """Reduce by `Sum`."""
-        while self.next_group(True):
-            total: Any = 0
+        while self.next_group(False):
+            key: p_uchar = self.group.data
+            end: p_uchar = key + self.group.size
+            key += prefix_length(key, self.group.size) if self.partitioned else 0
+            count: longlong = 0
+            if key[0] != KEY_STR or self.heap[0].values[0] == SHOWN_KEY:
+                self.decode_key()
+            elif self.add_counts(address(count)):
+                emit_count(sink, key + 1, end - key - 1, count)
+                continue
+            else:
+                self.key = read_key(address(key), end, 0)
+            total: Any = count
             while self.has_value():
                 value = self.take_value()
                 total = total + value if type(total) is int and type(value) is int else add_checked(total, value)
@@ -248,8 +282,14 @@ class Merge:
         left: Py_ssize_t = -1 if limit is None else min(limit, 2**60)
         while left and self.next_group(False):
             while left and self.has_value():
-                key, value = self.take_value()
-                emit(sink, key, value, False)
+                text: p_uchar = cython.NULL
+                length: Py_ssize_t = 0
+                count: longlong = read_counted(address(self.heap[0].values), address(text), address(length))
+                if count >= 0:
+                    emit_count(sink, text, length, count)
+                else:
+                    key, value = self.take_value()
+                    emit(sink, key, value, False)
                 left -= 1
 
     def as_run(self, block_size: Py_ssize_t) -> Iterator[bytes]:

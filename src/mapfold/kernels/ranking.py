@@ -4,16 +4,31 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import cython
-from cython import Py_ssize_t, bint, cast, cclass, cfunc, declare, exceptval, final, p_char, pointer, sizeof
+from cython import (
+    Py_ssize_t,
+    bint,
+    cast,
+    cclass,
+    cfunc,
+    declare,
+    exceptval,
+    final,
+    inline,
+    longlong,
+    p_char,
+    p_uchar,
+    pointer,
+    sizeof,
+)
 
 from mapfold.errors import PairError
 
 from .buffer import Buffer, compare_bytes, extend
 from .collector import Collector, Staged
-from .keys import key_bytes, put_key
+from .keys import EXACT_IN_FLOAT, KEY_STR, put_key, put_key_number, put_key_string
 from .sorting import Item
 from .table import Slot, Table
-from .values import put_value
+from .values import put_counted, put_value
 
 KEYS_BETWEEN_CUTOFFS = declare(cython.const[Py_ssize_t], 1 << 14)
 KEYS_BETWEEN_LANDMARKS = declare(cython.const[Py_ssize_t], 1 << 14)
@@ -71,38 +86,61 @@ class Ranker(Collector):
         out: Buffer = self.staged
         start: Py_ssize_t = out.size
         extend(out, sizeof(Staged))
-        rank: Py_ssize_t = out.size
-        index: Py_ssize_t
         try:
             if self.by_value:
                 put_key(out, value, 1)
-                # No nested key is a prefix of another, so flipping the bits reverses the order.
-                for index in range(rank, out.size):
-                    out.data[index] ^= 0xFF
-            if self.landmark is None:
-                put_key(out, key, 0)
-            else:
-                self.put_landmark(out, key)
+            value_end: Py_ssize_t = out.size
+            put_key(out, key, 0)
         except PairError as error:
             raise PairError(f"`top` orders keys and values as it does keys, but {error}") from None
-        key_end: Py_ssize_t = out.size
-        if len(self.cutoff) and compare_bytes(out.data + rank, key_end - rank, self.cutoff, len(self.cutoff)) > 0:
-            out.size = start
+        if not self.make_rank(start, value_end):
             return 0
+        key_end: Py_ssize_t = out.size
         put_value(out, (key, value), 0)
         return self.seal(start, key_end, key_end, 0)
 
     @cfunc
     @exceptval(-1)
-    def put_landmark(self, out: Buffer, key: Any) -> Py_ssize_t:
-        """Ascending keys need no sorting: it is enough to group them by value, since a group keeps its order.
+    def stage_count(self, text: p_uchar, length: Py_ssize_t, count: longlong) -> Py_ssize_t:
+        if count > EXACT_IN_FLOAT:
+            return Collector.stage_count(self, text, length, count)
+        out: Buffer = self.staged
+        start: Py_ssize_t = out.size
+        extend(out, sizeof(Staged))
+        if self.by_value:
+            put_key_number(out, count, b"")
+        value_end: Py_ssize_t = out.size
+        put_key_string(out, KEY_STR, text, length, 0)
+        if not self.make_rank(start, value_end):
+            return 0
+        key_end: Py_ssize_t = out.size
+        put_counted(out, text, length, count)
+        return self.seal(start, key_end, key_end, 0)
 
-        Each stretch of keys goes under its first, so that the many with one value can still be divided among tasks.
-        """
-        if not self.until_landmark:
-            self.landmark, self.until_landmark = key_bytes(key), KEYS_BETWEEN_LANDMARKS
-        self.until_landmark -= 1
-        return out.put_bytes(cast(bytes, self.landmark))
+    @cfunc
+    @inline
+    @exceptval(-1)
+    def make_rank(self, start: Py_ssize_t, value_end: Py_ssize_t) -> bint:
+        """Turn the staged value and key into the bytes to sort by. False if they are past the cutoff, and dropped."""
+        out: Buffer = self.staged
+        rank: Py_ssize_t = start + sizeof(Staged)
+        data: p_uchar = out.data
+        index: Py_ssize_t
+        # No nested key is a prefix of another, so flipping the bits reverses the order.
+        for index in range(rank, value_end):
+            data[index] ^= 0xFF
+        if len(self.cutoff) and compare_bytes(data + rank, out.size - rank, self.cutoff, len(self.cutoff)) > 0:
+            out.size = start
+            return False
+        if self.landmark is not None:
+            # Ascending keys need no sorting: it is enough to group them by value, since a group keeps its order.
+            # Each stretch of keys goes under its first, so that the many with one value can be divided among tasks.
+            if not self.until_landmark:
+                self.landmark, self.until_landmark = cast(p_char, data)[value_end : out.size], KEYS_BETWEEN_LANDMARKS
+            self.until_landmark -= 1
+            out.size = value_end
+            out.put_bytes(cast(bytes, self.landmark))
+        return True
 
     @cfunc
     @exceptval(-1)

@@ -4,8 +4,9 @@ import reprlib
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from cython import Py_ssize_t, bint, cast, ccall, cclass, cfunc, exceptval, inline
-from cython.cimports.mapfold.kernels.c import PyGen_CheckExact
+import cython
+from cython import Py_ssize_t, bint, cast, ccall, cclass, cfunc, exceptval, inline, longlong, p_char, p_uchar
+from cython.cimports.mapfold.kernels.c import PyGen_CheckExact, PyUnicode_DecodeUTF8
 
 from mapfold.errors import BadRecord, PairError
 
@@ -29,6 +30,12 @@ class Sink:
     def stage(self, key: Any, value: Any) -> Py_ssize_t:
         """Add a pair to `staged`."""
         raise NotImplementedError
+
+    @cfunc
+    @exceptval(-1)
+    def stage_count(self, text: p_uchar, length: Py_ssize_t, count: longlong) -> Py_ssize_t:
+        """Stage a string, as UTF-8, and a count. A sink overrides this only to save making objects of them."""
+        return self.stage(PyUnicode_DecodeUTF8(cast(p_char, text), length, cython.NULL), count)
 
     @cfunc
     @exceptval(-1)
@@ -66,6 +73,19 @@ class Sink:
 @inline
 def emit(sink: Sink, key: Any, value: Any, hold: bint) -> Py_ssize_t:
     sink.stage(key, value)
+    return count_pair(sink, hold)
+
+
+@cfunc
+@inline
+def emit_count(sink: Sink, text: p_uchar, length: Py_ssize_t, count: longlong) -> Py_ssize_t:
+    sink.stage_count(text, length, count)
+    return count_pair(sink, False)
+
+
+@cfunc
+@inline
+def count_pair(sink: Sink, hold: bint) -> Py_ssize_t:
     sink.staged_pairs += 1
     if sink.staged.size >= sink.batch_size and not hold:
         sink.flush()

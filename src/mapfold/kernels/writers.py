@@ -80,6 +80,14 @@ class TextWriter(Writer):
 
     @cfunc
     @exceptval(-1)
+    def stage_count(self, text: p_uchar, length: Py_ssize_t, count: longlong) -> Py_ssize_t:
+        self.put_text(text, length)
+        self.staged.put_bytes(self.separator)
+        self.put_digits(count)
+        return self.staged.put_byte(LF)
+
+    @cfunc
+    @exceptval(-1)
     def put_field(self, field: Any, depth: Py_ssize_t) -> Py_ssize_t:
         length: Py_ssize_t = 0
         number: longlong = 0
