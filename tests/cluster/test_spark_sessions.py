@@ -160,6 +160,29 @@ def test_unfit_executors_give_one_message(spark, sh, monkeypatch, bare_python, l
     assert not Path("out").exists()
 
 
+def test_a_session_that_spark_itself_ends_gives_one_message(run, sh):
+    sh.script(
+        "job.py",
+        """
+        import sys
+        import mapfold as mf
+        from pyspark import SparkContext
+
+        def end_it(stage, done, total):  # as Spark does when it gives up on its master
+            if stage == "map":
+                SparkContext._active_spark_context._jsc.sc().stop()
+
+        try:
+            mf.Job().run(mf.Items({1: 1}), "out", engine=mf.Spark(), progress=end_it)
+        except mf.JobError as error:
+            print(error)
+        """,
+    )
+    message = run("job.py", program=[sys.executable])
+    assert "the session has ended" in message and message.count("\n") == 1
+    assert not Path("out").exists()
+
+
 def test_missing_java(run, sh, monkeypatch):
     monkeypatch.setenv("JAVA_HOME", str(sh.folder))
     message = run("words", sh.write("in.txt", "a"), "--engine", "spark", status=1)

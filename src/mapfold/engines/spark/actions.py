@@ -3,9 +3,9 @@
 import os
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 from py4j.protocol import Py4JError
@@ -31,7 +31,22 @@ class SparkFailure(JobError):
 
 
 def is_stopped(spark: SparkContext) -> bool:
-    return spark._jsc is None
+    """By the program, or by Spark itself, as when it gives up on its master."""
+    return spark._jsc is None or spark._jsc.sc().isStopped()
+
+
+@contextmanager
+def calling_java() -> Iterator[None]:
+    """Any call may find that the session has ended."""
+    try:
+        yield
+    except ConnectionRefusedError:
+        raise JobError("Spark's driver has died; if it ran out of memory, raise spark.driver.memory") from None
+    except Py4JError as error:
+        cause = cause_of(error)
+        if "stopped SparkContext" in cause:
+            cause = "the session has ended; Spark's log says why. Check spark.master, and that the cluster is up"
+        raise JobError(f"Spark failed: {cause}") from None
 
 
 class Actions:
@@ -60,7 +75,7 @@ class Actions:
                 watch()
         finally:
             while thread.is_alive() and not future.done():  # again and again, as it may not have been submitted yet
-                with suppress(Py4JError):
+                with suppress(Py4JError, OSError):
                     self.spark.cancelJobsWithTag(self.tag)
                 wait([future], _POLL_SECONDS)
         try:
@@ -71,7 +86,7 @@ class Actions:
     def wait_for_tasks(self) -> None:
         """A task that was cancelled, or that lost to a speculative copy, goes on for a moment after its stage."""
         deadline = time.monotonic() + _SECONDS_FOR_TASKS_TO_END
-        with suppress(Py4JError):
+        with suppress(Py4JError, OSError):
             tracker = self.spark.statusTracker()
             last = tracker.getJobInfo(max(tracker._jtracker.getJobIdsForTag(self.tag), default=-1))
             for stage in last.stageIds if last else ():

@@ -16,7 +16,7 @@ from ...errors import UsageError
 from ...kernels import read_pairs
 from ...shuffle.blocks import TemporaryFile, unframe
 from ...shuffle.pieces import Piece, Shelf
-from .actions import Actions, is_stopped
+from .actions import Actions, calling_java, is_stopped
 from .executor import HELD
 from .transfer import END, Parcel, Record, Route, chunks_of, send_ranges, send_stretches
 
@@ -53,7 +53,7 @@ def is_held(path: str) -> bool:
 
 def holder_of(path: str) -> Held:
     held = _stages[path.split(":")[1]]
-    if is_stopped(held.rdd.context):
+    if held.rdd.context._jsc is None:
         raise UsageError("this result was kept in a Spark session that has been stopped")
     return held
 
@@ -147,14 +147,15 @@ def fetch(pieces: Sequence[Piece]) -> Iterator[tuple[int, bytes]]:
             size += stop - start
     if not needs:
         return
-    spark = holder_of(needs[0].path).rdd.context
-    actions, parcels, portions = Actions(spark), as_needed(spark, needs), needs[-1].task + 1
-    if portions > 1:
-        parcels = parcels.partitionBy(portions, int)
-    for portion in range(portions):
-        get = partial(spark.runJob, parcels, iter, [portion] if portions > 1 else None)
-        for _, (slot, _, data) in sorted(actions.perform("fetch", get)):
-            yield places[slot], data
+    with calling_java():
+        spark = holder_of(needs[0].path).rdd.context
+        actions, parcels, portions = Actions(spark), as_needed(spark, needs), needs[-1].task + 1
+        if portions > 1:
+            parcels = parcels.partitionBy(portions, int)
+        for portion in range(portions):
+            get = partial(spark.runJob, parcels, iter, [portion] if portions > 1 else None)
+            for _, (slot, _, data) in sorted(actions.perform("fetch", get)):
+                yield places[slot], data
 
 
 class SparkShelf(Shelf):

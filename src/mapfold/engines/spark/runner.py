@@ -23,7 +23,7 @@ from ...tasks.reduce_task import ReduceTask
 from ...tasks.staging import Staged, Staging
 from ...tasks.write_task import WriteTask
 from ..base import Runner, T, sending
-from .actions import Actions
+from .actions import Actions, calling_java
 from .bundle import send_bundle
 from .checks import check_executors
 from .executor import HELD, Inbox, Shipment, Stage, first_record, outline, writes_pairs
@@ -46,10 +46,12 @@ class SparkRunner(Runner):
         self.may_be_writing = False
 
     @property
+    @calling_java()
     def workers(self) -> int:
         """Asked anew for each stage, since executors come and go."""
         return self.spark.defaultParallelism
 
+    @calling_java()
     def prepare(self, inputs: Sequence[Input], staging: Staging | None, waiting: Callable[[], object]) -> None:
         self.staging = staging
         # An output on a disk that only the driver has is written by the driver.
@@ -90,6 +92,7 @@ class SparkRunner(Runner):
     def run_aside(self, task: Task) -> Outcome:
         return self._run_stage([task], lambda _: None)[0]
 
+    @calling_java()
     def _run_stage(self, tasks: Sequence[Task], report: Callable[[int], None]) -> list[Outcome]:
         name = os.urandom(8).hex()
         in_rows = writes_pairs(tasks[0])
@@ -153,6 +156,7 @@ class SparkRunner(Runner):
             del self.held[held]
         return SparkShelf(kept)
 
+    @calling_java()
     def files_of(self, parts: Mapping[str, Sequence[Piece]], compression: str) -> Mapping[str, Sequence[str | Staged]]:
         files = gather(parts, self.staging, self.context.folder)
         if self.staging and self.staging.store:

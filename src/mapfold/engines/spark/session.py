@@ -18,7 +18,7 @@ from pyspark.sql import SparkSession
 
 from ... import limits
 from ...errors import JobError, UsageError
-from .actions import cause_of, is_stopped
+from .actions import calling_java, cause_of, is_stopped
 
 _DEFAULTS = {"spark.app.name": "mapfold", "spark.log.level": "ERROR"}
 _LAUNCH_DEFAULTS = {"spark.ui.showConsoleProgress": "false"}  # or the launcher turns it on, as for a shell
@@ -32,12 +32,13 @@ _asked: WeakKeyDictionary[SparkContext, Mapping[str, str]] = WeakKeyDictionary()
 _starting = threading.Lock()
 
 
+@calling_java()
 def connect(session: object, config: Mapping[str, Any]) -> SparkContext:
     settings = {key: _as_text(value) for key, value in config.items() if str(key).startswith("spark.")}
     with _starting:
         spark = (SparkContext._active_spark_context or _start(settings)) if session is None else _context_of(session)
     if is_stopped(spark):
-        raise UsageError("the Spark session has been stopped; start another")
+        raise JobError("the Spark session has ended. If that was not meant, check spark.master and Spark's log")
     for key, value in settings.items():
         if value not in (spark.getConf().get(key), _asked.get(spark, {}).get(key)):
             raise UsageError(
@@ -116,8 +117,9 @@ def _keeping_sigint() -> Iterator[None]:
 
 
 def _stop(spark: SparkContext, owner: int) -> None:
-    if os.getpid() == owner and not is_stopped(spark):
-        spark.stop()
+    with suppress(JobError), calling_java():
+        if os.getpid() == owner and not is_stopped(spark):
+            spark.stop()
 
 
 def _end_java(java: "subprocess.Popen[bytes] | None", owner: int) -> None:
