@@ -77,7 +77,7 @@ class InputFormat(Component):
         raise NotImplementedError(f"{type(self).__name__} must define read(self, split)")
 
     def cut(self, split: Split, cutter: Cutter) -> Iterator[Split]:
-        """Divide a split further, if the format can. This runs in the process that started the job."""
+        """Divide a split further, if the format can. This runs in the driver or, on Spark, on an executor."""
         if split.file and split.file.is_pipe:
             with reading(split.path), split.open() as pipe:
                 split = split._replace(file=cutter.spool(lambda copy: shutil.copyfileobj(pipe, copy)), lines_before=0)

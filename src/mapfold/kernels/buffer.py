@@ -111,8 +111,11 @@ class Buffer:
 @exceptval(check=False)
 def copy_bytes(target: p_uchar, source: p_uchar, count: Py_ssize_t) -> void:
     """As memcpy, without the call for the few bytes of a word: two moves that overlap cover any length between."""
-    if count > 16:
+    if count > 32:
         memcpy(target, source, count)
+    elif count >= 16:
+        memcpy(target, source, 16)
+        memcpy(target + count - 16, source + count - 16, 16)
     elif count >= 8:
         memcpy(target, source, 8)
         memcpy(target + count - 8, source + count - 8, 8)
@@ -158,6 +161,22 @@ def load_word(data: p_uchar) -> ulonglong:
     word: ulonglong = 0
     memcpy(address(word), data, 8)
     return word
+
+
+@cfunc
+@inline
+@exceptval(check=False)
+def same_bytes(left: p_uchar, right: p_uchar, length: Py_ssize_t) -> cython.bint:
+    """For 16 bytes or more. Unlike memcmp it reads nothing past them, which might cost another cache miss."""
+    if length > 32:
+        return not memcmp(left, right, length)
+    last: Py_ssize_t = length - 16
+    return not (
+        (load_word(left) ^ load_word(right))
+        | (load_word(left + 8) ^ load_word(right + 8))
+        | (load_word(left + last) ^ load_word(right + last))
+        | (load_word(left + last + 8) ^ load_word(right + last + 8))
+    )
 
 
 @cfunc

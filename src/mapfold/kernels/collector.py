@@ -40,7 +40,7 @@ from .values import SHOWN_KEY, VALUE_NONE, is_machine_int, put_int, put_value, s
 # A staged pair. Its key, its shown key if it needs one, and its value unless that is the `amount`, follow it.
 Staged: Any = cython.struct(amount=longlong, key_length=Py_ssize_t, shown_length=Py_ssize_t, value_length=Py_ssize_t)
 
-BATCH_SIZE = declare(cython.const[Py_ssize_t], 4096)
+BATCH_SIZE = declare(cython.const[Py_ssize_t], 8192)
 SORT_BYTES_PER_KEY = declare(cython.const[Py_ssize_t], 32)
 FEWEST_BLOCKS = declare(cython.const[Py_ssize_t], 64)
 
@@ -165,13 +165,13 @@ class Collector(Sink):
             self.spill(self.blocks(), self.log.size > 0, False)
             table.clear()
         table.make_room(most_pairs)
-        probes = declare(Probe[64])
+        probes = declare(Probe[128])
         at: p_uchar = self.staged.data
         end: p_uchar = at + self.staged.size
         index: Py_ssize_t
         while at < end:
             count: Py_ssize_t = 0
-            while at < end and count < 64:
+            while at < end and count < 128:
                 pair: pointer[Staged] = cast(pointer[Staged], at)
                 table.aim(address(probes[count]), at + sizeof(Staged), pair.key_length)
                 at += (sizeof(Staged) + pair.key_length + pair.shown_length + pair.value_length + 7) & ~7

@@ -18,6 +18,7 @@ from cython import (
     p_char,
     p_uchar,
     pointer,
+    sizeof,
     uchar,
 )
 from cython.cimports.libc.string import memchr
@@ -31,8 +32,8 @@ from .cells import Cell
 from .cells import DelimitedSplitter as DelimitedSplitter
 from .cells import ParsedSplitter as ParsedSplitter
 from .cells import Splitter as Splitter
-from .collector import Collector
-from .sink import Sink
+from .collector import Collector, Staged
+from .sink import Sink, count_pair
 from .table import Probe, Slot, Table, find_slot
 from .tally import Tally, is_between
 
@@ -41,6 +42,7 @@ VERDICT_BYTES = declare(cython.const[Py_ssize_t], 1 << 20)
 ROW_COUNTS = declare(cython.const[Py_ssize_t], 1)
 ROW_IS_FILTERED_OUT = declare(cython.const[Py_ssize_t], 2)
 ROW_IS_LEFT = declare(cython.const[Py_ssize_t], 3)
+ROW_IS_HANDED_OVER = declare(cython.const[Py_ssize_t], 4)
 
 
 @cfunc
@@ -111,6 +113,7 @@ class FieldTally(Tally):
 
     splitter: Splitter
     columns: list[int]
+    first_column: Py_ssize_t
     filters: list[CellFilter]
     collector: Collector | None
     chunks: Buffer
@@ -126,7 +129,7 @@ class FieldTally(Tally):
         plain_is_item: bint,
     ) -> None:
         Tally.__init__(self, sink, budget, refine)
-        self.splitter, self.columns = make_splitter(), list(columns)
+        self.splitter, self.columns, self.first_column = make_splitter(), list(columns), columns[0]
         collector: Collector | None = cast(Collector, sink) if plain_is_item and type(sink) is Collector else None
         self.collector = collector if collector is not None and collector.is_plain and collector.summing else None
         self.filters = [CellFilter(column, holds) for column, holds in conditions]
@@ -146,8 +149,11 @@ class FieldTally(Tally):
             verdict: Py_ssize_t = cast(CellFilter, self.filters[index]).judge(splitter)
             if verdict != ROW_COUNTS:
                 return verdict
+        cell: pointer[Cell] = splitter.cell(self.first_column)
+        if cell and self.collector is not None and self.hand_over(self.collector, cell):
+            return ROW_IS_HANDED_OVER
         for index in range(len(self.columns)):
-            cell: pointer[Cell] = splitter.cell(self.columns[index])
+            cell = splitter.cell(self.columns[index])
             if not cell:
                 return ROW_IS_LEFT
             if index:
@@ -164,16 +170,14 @@ class FieldTally(Tally):
     @cfunc
     @inline
     @exceptval(-1)
-    def hand_over(self, start: Py_ssize_t) -> bint:
-        """Give the last chunk to the collector, if it can go as it is."""
-        collector: Collector | None = self.collector
-        length: Py_ssize_t = self.chunks.size - start
-        if collector is None or not is_surely_normal(self.chunks.data + start, length):
+    def hand_over(self, collector: Collector, cell: pointer[Cell]) -> bint:
+        """Give a cell to the collector, if it can go as it is."""
+        start: Py_ssize_t = collector.staged.size
+        collector.stage_word(cell.data, cell.length, 1)
+        if cell.is_escaped or not is_surely_normal(collector.staged.data + start + sizeof(Staged) + 1, cell.length):
+            collector.staged.size = start
             return False
-        collector.stage_word(self.chunks.data + start, length, 1)
-        collector.staged_pairs += 1
-        if collector.staged.size >= collector.batch_size:
-            collector.flush()
+        count_pair(collector, False)
         return True
 
     def scan(self, block: bytearray) -> list[int]:
@@ -191,9 +195,7 @@ class FieldTally(Tally):
             while count < ROWS_IN_A_BATCH and splitter.at < splitter.end:
                 splitter.next_row()
                 verdict: Py_ssize_t = self.add_row()
-                if verdict == ROW_COUNTS and self.hand_over(edges[count]):
-                    self.chunks.size = edges[count]
-                elif verdict == ROW_COUNTS:
+                if verdict == ROW_COUNTS:
                     count += 1
                     edges[count] = self.chunks.size
                 elif verdict == ROW_IS_LEFT:

@@ -3,7 +3,20 @@
 from typing import Any
 
 import cython
-from cython import Py_ssize_t, address, cast, cfunc, declare, exceptval, inline, pointer, sizeof, ulonglong, void
+from cython import (
+    Py_ssize_t,
+    address,
+    cast,
+    cfunc,
+    declare,
+    exceptval,
+    inline,
+    p_uchar,
+    pointer,
+    sizeof,
+    ulonglong,
+    void,
+)
 from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.mapfold.kernels.c import leading_zeros, prefetch
 
@@ -84,7 +97,9 @@ def next_slot(table: Table, items: pointer[Item], left: Py_ssize_t) -> pointer[S
     """The first item's slot. Later ones are fetched ahead, in two stages: a long key is found through its slot."""
     if left > 2 * LOOKAHEAD:
         prefetch(items[2 * LOOKAHEAD].slot)
-        prefetch(table.key_of(items[LOOKAHEAD].slot))
+        key: p_uchar = table.key_of(items[LOOKAHEAD].slot)
+        prefetch(key)
+        prefetch(key + items[LOOKAHEAD].slot.length)
     return items[0].slot
 
 
@@ -99,6 +114,9 @@ def load_words(table: Table, stretches: pointer[Stretch], count: Py_ssize_t, dep
             for index in range(min(ahead.count, LOOKAHEAD)):
                 prefetch(ahead.items[index].slot)
             prefetch(stretches[place + LOOKAHEAD].items)
+            ahead = stretches + place + LOOKAHEAD // 4
+            for index in range(min(ahead.count, LOOKAHEAD)):
+                prefetch(table.key_of(ahead.items[index].slot) + depth)
         items: pointer[Item] = stretches[place].items
         for index in range(stretches[place].count):
             slot: pointer[Slot] = next_slot(table, items + index, stretches[place].count - index)

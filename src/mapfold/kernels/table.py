@@ -22,10 +22,10 @@ from cython import (
     ulonglong,
     void,
 )
-from cython.cimports.libc.string import memcmp, memset
+from cython.cimports.libc.string import memset
 from cython.cimports.mapfold.kernels.c import prefetch, uint128
 
-from .buffer import Buffer, extend, load_word
+from .buffer import Buffer, extend, load_word, same_bytes
 
 # A key of up to 15 bytes lies in `low` and `high`, under a top byte of its length plus one. For a longer key, `low` is
 # its place among the long keys, from 1, and `high` its hash, under a top byte of 0xFF. An empty slot has `high` 0.
@@ -203,7 +203,9 @@ class Table:
                 place: Py_ssize_t = probes[index].hash & (self.capacity - 1)
                 while self.slots[place].high and self.slots[place].high != probes[index].high:
                     place = (place + 1) & (self.capacity - 1)
-                prefetch(self.key_of(self.slots + place))
+                key: p_uchar = self.key_of(self.slots + place)
+                prefetch(key)
+                prefetch(key + self.slots[place].length)  # its end is often on the next cache line
 
     @cfunc
     @inline
@@ -237,7 +239,7 @@ def search_slots(table: Table, probe: pointer[Probe]) -> pointer[Slot]:
                     # The commoner key gets the first slot. The other is still found: no slot between them is empty.
                     home[0], slot[0] = slot[0], home[0]
                     return home
-            elif slot.length == probe.length and not memcmp(table.key_of(slot), probe.data, probe.length):
+            elif slot.length == probe.length and same_bytes(table.key_of(slot), probe.data, probe.length):
                 return slot
         elif not slot.high:
             return occupy(table, slot, probe)
