@@ -112,7 +112,7 @@ def test_what_cannot_be_skipped(sh, name, content, options, message):
         ("a.jsonl", '{"v": "x"}\n{"v": \n', {"fields": "v"}, "line 2: it is not one JSON value"),
         ("a.jsonl", '{"v": "x"}\n{"w": 1}\n', {"fields": "v"}, "line 2: it has no field v"),
         ("a.jsonl", '{"v": "x"}\n{"v": "\\ud83d"}\n', {"fields": "v"}, "line 2: .*surrogate"),
-        ("a.jsonl", '{"v": "x"}\n{"v": ' + "[" * 5000, {"fields": "v"}, "line 2: .*nested too deeply"),
+        ("a.jsonl", '{"v": "x"}\n{"v": ' + "[" * 500_000, {"fields": "v"}, "line 2: .*nested too deeply"),
         ("a.jsonl", '{"v": "x"}\n{"v": 1e99999999999999999999}', {"fields": "v"}, "line 2: .*out of range"),
         ("a.log", VISIT.replace("GET", "x") + "hello\n", {"format": "access", "fields": 3}, "line 2: .*log format"),
     ],
