@@ -18,6 +18,7 @@ from pathlib import Path
 from model import hadoop_partition
 from processes import children, table, wait_until
 
+RECOVERED = "killed between the renames, and the old output recovered"
 JOBS = """
 import os, signal, sys
 import mapfold as mf
@@ -40,7 +41,8 @@ def count_down(event, arguments):
     global steps_left, committing
     committing = committing or (event == "os.mkdir" and arguments[0].endswith("/new"))
     if committing and event in ("open", "os.mkdir", "os.rename", "os.remove", "os.rmdir", "os.chmod"):
-        if os.environ["AT"] in event:
+        moves_output = event == "os.rename" and os.path.basename(arguments[0]).startswith("out")
+        if moves_output or not os.environ["AT"]:
             steps_left -= 1
             if steps_left == 0:
                 os.kill(os.getpid(), signal.SIGKILL)
@@ -118,7 +120,7 @@ def try_one(seed, folder, usual_seconds):
         assert status == -signal.SIGKILL and fault != "worker"
         if old and found is None:
             assert [read_output(path) for path in folder.glob(f".mapfold-*/old/{name}")] == [old]
-            outcome, found = "killed between the renames, and the old output recovered", old
+            outcome, found = RECOVERED, old
         else:
             assert found in (old, new)
             outcome = f"killed, leaving the {'new' if found == new else 'old'} output"
@@ -147,6 +149,7 @@ def main(count):
     for outcome, times in outcomes.most_common():
         print(f"{times:5} {outcome}")
     assert outcomes["finished untouched"] < count, "no job was disturbed"
+    assert outcomes[RECOVERED] or count < 24, "no job was killed at the worst moment"
     print(f"{count} passed, 0 failed")
 
 
