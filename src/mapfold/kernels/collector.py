@@ -103,7 +103,7 @@ class Collector(Sink):
     @inline
     @exceptval(-1)
     def stage_word(self, word: p_uchar, length: Py_ssize_t, number: longlong) -> Py_ssize_t:
-        """What `stage_any` does for the commonest pair, a short word and a small int, in a third of the time."""
+        """`stage_any` for a string that is within the key limit, and an int that is summed or fits in one byte."""
         value_length: Py_ssize_t = not self.summing
         data: p_uchar = extend(self.staged, (sizeof(Staged) + 1 + length + value_length + 7) & ~7)
         pair: pointer[Staged] = cast(pointer[Staged], data)
