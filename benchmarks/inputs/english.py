@@ -12,6 +12,8 @@ from benchmarks.inputs.sampling import draw
 TEXT_BYTES = 500_000_000
 BATCH_TOKENS = 4_000_000
 LINES_PER_PARAGRAPH = 7
+BOOK_BYTES = (4_000, 76_000)
+PHRASES = 10_000
 WRAPPED_LINE = re.compile(rb"(.{1,72})(?: |$)")
 
 
@@ -51,8 +53,28 @@ def write_archive(path: Path, scale: float, text: Path) -> None:
     _cut_into_files(text, path, int(2_500 * scale), depth + "shelf-{:02}/book-{:02}.txt")
 
 
-def _cut_into_files(text: Path, folder: Path, count: int, template: str) -> None:
-    sizes = np.random.default_rng(2).integers(4_000, 76_000, max(count, 1)).tolist()
+def write_notes(path: Path, scale: float, text: Path) -> None:
+    """100,000 files of about 5 kB."""
+    _cut_into_files(text, path, int(100_000 * scale), "box-{:03}/note-{:02}.txt", (200, 9_600))
+
+
+def write_phrases(path: Path, scale: float, text: Path) -> None:
+    """Runs of one to three words of the text. None can overlap itself, so every way of counting agrees."""
+    rng = np.random.default_rng(7)
+    with text.open("rb") as source:
+        words = source.read(1_000_000).decode(errors="ignore").split()
+    phrases = {}
+    while len(phrases) < PHRASES:
+        start = rng.integers(len(words))
+        phrase = " ".join(words[start : start + rng.integers(1, 4)])
+        overlaps = any(phrase.endswith(phrase[:length]) for length in range(1, len(phrase)))
+        if len(phrase) >= 8 and phrase.replace(" ", "").isalpha() and not overlaps:
+            phrases[phrase] = None
+    path.write_text("".join(f"{phrase}\n" for phrase in phrases), encoding="utf-8")
+
+
+def _cut_into_files(text: Path, folder: Path, count: int, template: str, span: tuple[int, int] = BOOK_BYTES) -> None:
+    sizes = np.random.default_rng(2).integers(*span, max(count, 1)).tolist()
     with text.open("rb") as source:
         for number, size in enumerate(sizes):
             file = folder / template.format(*divmod(number, 100))

@@ -56,6 +56,14 @@ def forms(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     return np.array(dressed, dtype=object), weights[kept]
 
 
+def spellings(rng: np.random.Generator, consonants: str, vowels: str, count: int) -> list[str]:
+    """Strings of 24 letters, consonants and vowels in turn, to cut words from."""
+    letters = np.empty((count, 24), dtype="U1")
+    letters[:, 0::2] = rng.choice(list(consonants), (count, 12))
+    letters[:, 1::2] = rng.choice(list(vowels), (count, 12))
+    return letters.view("U24").ravel().tolist()
+
+
 def _zipf(size: int) -> np.ndarray:
     """Frequency falls as 1/rank among everyday words, and faster among the rest, as in large corpora."""
     rank = np.arange(1, size + 1)
@@ -65,15 +73,12 @@ def _zipf(size: int) -> np.ndarray:
 def _words(rng: np.random.Generator) -> list[str]:
     """Pronounceable words by rank; the rarer, the longer."""
     lengths = (2.2 + 0.655 * np.log(np.arange(1, WORDS + 1))) * rng.lognormal(0, 0.22, WORDS)
-    letters = np.empty((WORDS, 24), dtype="U1")
-    letters[:, 0::2] = rng.choice(list(CONSONANTS), (WORDS, 12))
-    letters[:, 1::2] = rng.choice(list(VOWELS), (WORDS, 12))
+    letters = spellings(rng, CONSONANTS, VOWELS, WORDS)
     starts = rng.integers(2, size=WORDS).tolist()
     kinds = rng.choice(len(KINDS), WORDS, p=[share for _, share in KINDS]).tolist()
-    spellings = letters.view("U24").ravel().tolist()
     words = [
         KINDS[kind][0](spelling[start : start + length])
-        for spelling, start, length, kind in zip(spellings, starts, lengths.astype(int).tolist(), kinds, strict=True)
+        for spelling, start, length, kind in zip(letters, starts, lengths.astype(int).tolist(), kinds, strict=True)
     ]
     for word, rank in LANDMARKS.items():
         words[rank] = word
