@@ -31,6 +31,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "job", metavar="JOB.py[:name]", help="a Python file, and the name of its Job unless that is job"
     )
+    add_run_options(parser)
+
+
+def add_run_options(parser: ArgumentParser) -> None:
+    """Those that `mf.main` takes as well."""
     add_inputs(parser)
     add_job_options(parser)
 

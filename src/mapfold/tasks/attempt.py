@@ -11,6 +11,7 @@ from ..plan import Plan, is_stock
 from ..shuffle.pieces import Piece
 from ..shuffle.runs import Run
 from .failures import blaming
+from .watching import Watcher
 
 T = TypeVar("T")
 
@@ -22,6 +23,7 @@ class Context(NamedTuple):
     folder: str
     budget: int  # bytes for one task
     workers: int
+    watcher: Callable[[], Watcher] | None = None  # makes one for each attempt, if the job is traced
 
 
 class BadRecords:
@@ -47,6 +49,7 @@ class Outcome:
         self.bad: dict[str, BadRecords] = {}
         self.splits: list[list[Split]] = []  # of each input of a CutTask
         self.place = ""  # what a LocateTask found
+        self.notes: Any = None  # what a watcher saw
 
 
 class Attempt:
@@ -54,6 +57,7 @@ class Attempt:
         self.context, self.plan = context, context.plan
         self.advance = advance  # reports bytes read
         self.outcome = Outcome()
+        self.watcher = (context.watcher or Watcher)()
         self._config = MappingProxyType(self.plan.config)
         self._files = MappingProxyType(side_files(self.plan))
 
@@ -88,5 +92,5 @@ class Task(Protocol):
 
 def run_task(task: Task, context: Context, advance: Callable[[int], None]) -> Outcome:
     attempt = Attempt(context, advance)
-    task.run(attempt)
+    attempt.watcher.run(task, attempt)
     return attempt.outcome

@@ -78,7 +78,8 @@ class _SplitMapper:
         self.bad = attempt.outcome.bad.setdefault(self.split.path, BadRecords()) if self.skip_bad else BadRecords()
 
     def run(self, counting: _Counting) -> None:
-        counter = self.step.counting_mapper
+        counter = None if self.attempt.watcher.split(self.split) else self.step.counting_mapper
+        self.function = self.attempt.watcher.mapper(self.function)
         tally = counting.use(counter.recipe(self.format) if counter else None)
         self._hook("setup")
         with blaming("the input format", self.format, f" on {self.split.path}"):
@@ -99,7 +100,7 @@ class _SplitMapper:
         if isinstance(self.mapper, Mapper):
             self.mapper.split = self.split
             with blaming("the mapper", self.mapper, f" in {name}, on {self.split.path}"):
-                self.sink.drain(getattr(self.mapper, name)())
+                self.sink.drain(self.attempt.watcher.hook(name, getattr(self.mapper, name)()))
 
     def _map(self, records: RecordStream, sink: Sink, function: Function | None = None) -> None:
         bad_before = self.bad.count
@@ -123,6 +124,7 @@ class _SplitMapper:
                 self._map((records[index] for index in left), self.sink, self.function)
 
     def _on_bad(self, error: BaseException, key: Any, index: int) -> None:
+        self.attempt.watcher.bad_record(error, key)
         if is_fatal(error):
             raise error
         if self.skip_bad and isinstance(error, Exception):

@@ -45,7 +45,7 @@ class ReduceTask(NamedTuple):
             with open_sink(attempt, step, self.target, budget, shares[0].partition) as sink:
                 for share in shares:
                     merge.stop = share.stop
-                    self._reduce(attempt, merge, sink, share.partition)
+                    self._reduce(attempt, attempt.watcher.groups(merge, share.partition), sink, share.partition)
         attempt.outcome.groups += merge.groups
 
     def _reduce(self, attempt: Attempt, merge: Merge, sink: Sink, partition: Partition) -> None:

@@ -32,7 +32,7 @@ def reduce_groups(attempt: Attempt, step: Step, merge: Merge, sink: Sink, partit
             return [(key, fold.finish(reduce(fold.merge, states)))]
 
     whole_keys = isinstance(reducer, BulkReducer) and step.group_by is not None
-    _apply("the reducer", step.reducer, reducer, merge, sink, whole_keys)
+    _apply(attempt, "the reducer", step.reducer, reducer, merge, sink, whole_keys)
 
 
 def combine_groups(attempt: Attempt, step: Step, merge: Merge, sink: Sink) -> None:
@@ -48,17 +48,24 @@ def combine_groups(attempt: Attempt, step: Step, merge: Merge, sink: Sink) -> No
             return [(key, finish(reduce(add, values, fold.start())))]
 
     _apply(
+        attempt,
         "the fold" if step.combining is step.reducer else "the combiner",
         step.combining,
         combiner,
-        merge,
+        attempt.watcher.groups(merge, None),
         sink,
         whole_keys=step.group_by is not None,
     )
 
 
 def _apply(
-    role: str, part: object, reducer: Reducer | Sum | Function, merge: Merge, sink: Sink, whole_keys: bool
+    attempt: Attempt,
+    role: str,
+    part: object,
+    reducer: Reducer | Sum | Function,
+    merge: Merge,
+    sink: Sink,
+    whole_keys: bool,
 ) -> None:
     if isinstance(reducer, BulkReducer):
         with blaming(role, part):
@@ -66,7 +73,7 @@ def _apply(
         return
     if isinstance(reducer, Reducer):
         with blaming(role, part, " in setup"):
-            sink.drain(reducer.setup())
+            sink.drain(attempt.watcher.hook("setup", reducer.setup()))
     with blaming(role, part, lambda: f" on the key {reprlib.repr(merge.key[1] if whole_keys else merge.key)}"):
         if isinstance(reducer, Sum):
             merge.add_up(sink)
@@ -75,4 +82,4 @@ def _apply(
             merge.reduce((lambda key, values: function(key[1], values)) if whole_keys else function, sink)
     if isinstance(reducer, Reducer):
         with blaming(role, part, " in cleanup"):
-            sink.drain(reducer.cleanup())
+            sink.drain(attempt.watcher.hook("cleanup", reducer.cleanup()))
