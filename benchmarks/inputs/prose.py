@@ -20,13 +20,13 @@ WORDS_PER_LINE = 12
 
 @dataclass(frozen=True)
 class Language:
-    consonants: str  # letters repeat in proportion to their frequency
+    consonants: str  # letters repeat by frequency; with the vowels, they must spell MANY_WORDS / STEMS endings
     vowels: str
     growth: float  # how fast words lengthen as they get rarer
     quotes: str
 
 
-ENGLISH = Language(vocabulary.CONSONANTS + "jz", vocabulary.VOWELS, 0.655, "“”")
+ENGLISH = Language(vocabulary.CONSONANTS + "jxz", vocabulary.VOWELS, 0.655, "“”")
 RUSSIAN = Language("нннннттттссссрррвввлллккммддппгзбчхжшцщфй", "ооооеееаааииуяыюё", 0.5, "«»")
 
 
