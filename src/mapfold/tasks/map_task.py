@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from ..components import InputFormat, Mapper, RecordStream, Split
 from ..errors import BadRecord, InputError, PairError
+from ..formats.columnar import Columnar
 from ..formats.textual import TextFormat
 from ..kernels import Sink, Tally, count_filled_lines, count_lines, map_records
 from ..plan import BulkMapper, Function, Recipe, Step
@@ -88,6 +89,11 @@ class _SplitMapper:
                 self._scan(self.format, tally)
                 if counter.counts_by_path:
                     tally.flush()
+            elif tally and isinstance(self.format, Columnar):
+                for taken, left in self.format.scan(self.split, tally):
+                    self.attempt.outcome.records += taken
+                    self.bad.good += taken
+                    self._map(left, self.sink, self.function)
             elif isinstance(self.mapper, BulkMapper):
                 taken_whole = self.mapper.map_split(self.format, self._map, self.sink)
                 self.attempt.outcome.records += taken_whole
