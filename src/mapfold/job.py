@@ -2,8 +2,9 @@
 
 import io
 import os
+import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import closing
+from contextlib import AbstractContextManager, closing, nullcontext
 from typing import IO, Any, Literal
 
 from . import limits
@@ -61,9 +62,10 @@ class Job:
     def _set(self, **fields: Any) -> "Job":
         for field, value in fields.items():
             object.__setattr__(self, field, value)
-        _check_part("input", self.input, (InputFormat,), may_be_function=False)
-        _check_part("output", self.output, (OutputFormat,), may_be_function=False)
-        _check_step(self.steps[-1])
+        with _watched():
+            _check_part("input", self.input, (InputFormat,), may_be_function=False)
+            _check_part("output", self.output, (OutputFormat,), may_be_function=False)
+            _check_step(self.steps[-1])
         return self
 
     def _with(self, **changes: Any) -> "Job":
@@ -103,11 +105,17 @@ class Job:
         return self._with(steps=(*earlier, last._replace(ranked=by, limit=n)))
 
     def replace(
-        self, *, partitions: int | None = None, input: InputFormat | None = None, output: OutputFormat | None = None
+        self,
+        *,
+        partitions: int | None = None,
+        input: InputFormat | None = None,
+        output: OutputFormat | None = None,
+        steps: Sequence[Step] | None = None,
     ) -> "Job":
         """A job like this one but for what is given. `partitions` is the last step's."""
-        last = self.steps[-1] if partitions is None else self.steps[-1]._replace(partitions=partitions)
-        return self._with(steps=(*self.steps[:-1], last), input=input or self.input, output=output or self.output)
+        *earlier, last = steps or self.steps
+        last = last if partitions is None else last._replace(partitions=partitions)
+        return self._with(steps=(*earlier, last), input=input or self.input, output=output or self.output)
 
     def explain(self) -> str:
         """The steps, and which path each takes and why."""
@@ -136,7 +144,7 @@ class Job:
         engine, config = engine or Local(), as_configuration(config)
         job = self._as_configured(config)
         sources = source if isinstance(source, (list, tuple)) else [source]
-        with using(config), closing(SideFiles(engine.tmp)) as side_files:
+        with _watched(progress) as progress, using(config), closing(SideFiles(engine.tmp)) as side_files:
             for entry in job.files:
                 side_files.add(entry)
             if side_files.remote and isinstance(to, (str, os.PathLike)):
@@ -153,6 +161,16 @@ class Job:
         if REDUCES not in config.given and (last.partitions > 1 or isinstance(last.reducer, Reducer) or not count):
             return self
         return self.replace(partitions=count)
+
+
+def _watched(progress: Progress | None = None) -> AbstractContextManager[Progress | None]:
+    """In a notebook, show progress, and errors in brief."""
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    if not hasattr(shell, "kernel"):
+        return nullcontext(progress)
+    from .display.notebook import in_cell
+
+    return in_cell(shell, progress)
 
 
 def _check_part(role: str, part: object, kinds: tuple[type, ...], may_be_function: bool = True) -> None:

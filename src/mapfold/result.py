@@ -1,15 +1,22 @@
 """Pairs as a source and as a result."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from types import TracebackType
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from .errors import UsageError
 from .execution.summary import Summary
 from .scratch import Scratch
 from .shipping import Classes
 from .shuffle.pieces import Piece, Shelf
+
+if TYPE_CHECKING:
+    import pandas
+    import polars
+
+_SHOWN_ROWS = 20
 
 
 class Items:
@@ -26,10 +33,17 @@ class Result:
     """
 
     def __init__(
-        self, pieces: list[Piece] | None, shelf: Shelf, scratch: Scratch, classes: Classes, summary: Summary
+        self,
+        pieces: list[Piece] | None,
+        shelf: Shelf,
+        scratch: Scratch,
+        classes: Classes,
+        summary: Summary,
+        columns: tuple[str, ...] | None = None,
     ) -> None:
         self._pieces, self._shelf, self._scratch = pieces, shelf, scratch
         self._classes = classes  # its values may refer to these
+        self._columns = columns
         self.summary = summary
 
     @property
@@ -53,6 +67,32 @@ class Result:
 
     def __repr__(self) -> str:
         return f"<mapfold.Result of {len(self):,} pairs>"
+
+    def _repr_html_(self) -> str | None:
+        from .display.html_table import html_table
+        from .display.text import plural
+        from .formats.frames import columns_of, shown_rows
+
+        if self._pieces is None or self._scratch.closed:
+            return None
+        table = columns_of(islice(self, _SHOWN_ROWS), self._columns)
+        notes = [f"the first {_SHOWN_ROWS} of " * (len(self) > _SHOWN_ROWS) + plural(len(self), "row")]
+        if self.summary.skipped:
+            notes.append(f"skipped {plural(self.summary.skipped, 'bad record')}: {self.summary.skipped_examples[0]}")
+        notes += [f"counter {name}: {count:,}" for name, count in self.counters.most_common(_SHOWN_ROWS)]
+        return html_table(list(table), shown_rows(table), note="\n".join(notes))
+
+    def to_pandas(self, columns: Sequence[str] | None = None) -> "pandas.DataFrame":
+        """A row for each pair, with tuples and dataclasses spread over columns. `columns` renames them."""
+        from .formats.frames import to_pandas
+
+        return to_pandas(self, self._columns, columns)
+
+    def to_polars(self, columns: Sequence[str] | None = None) -> "polars.DataFrame":
+        """A row for each pair, with tuples and dataclasses spread over columns. `columns` renames them."""
+        from .formats.frames import to_polars
+
+        return to_polars(self, self._columns, columns)
 
     def __reduce__(self) -> Any:
         raise TypeError("a Result stays on the disk of the job that made it; use dict(result) or list(result)")

@@ -11,7 +11,7 @@ from .engines.base import Engine, Runner
 from .errors import InputError, PairError, UsageError
 from .execution.parts import parts_of, whole
 from .execution.stages import Progress, Stages
-from .formats.output import is_plain_text
+from .formats.output import StockOutput, is_plain_text
 from .plan import Plan, is_stock
 from .result import Items, Result
 from .scratch import Scratch
@@ -83,7 +83,8 @@ def run_plan(
                 copy_pieces(cast(list[str], paths[""]), to)  # nothing is staged without an output
         if keep:
             on_failure.pop_all()
-        return Result(pieces if keep else None, shelf, scratch, classes, stages.summary)
+        columns = plan.output.columns if isinstance(plan.output, StockOutput) else None
+        return Result(pieces if keep else None, shelf, scratch, classes, stages.summary, columns)
 
 
 def _listed(source: Source, context: Context) -> list[Input]:

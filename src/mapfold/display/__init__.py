@@ -1,1 +1,1 @@
-"""Output for people: a terminal table, a progress line and an HTML report. Imports nothing else of mapfold."""
+"""Output for people: tables, progress and a report, for a terminal, a notebook or a browser."""

@@ -1,4 +1,4 @@
-"""One line on a terminal that rewrites itself as a job goes on."""
+"""How far a job has come, and how fast."""
 
 import math
 import os
@@ -17,18 +17,14 @@ _SHORTEST_BAR, _LONGEST_BAR = 8, 30
 _ERASE_TO_END = "\x1b[K"
 
 
-class ProgressLine:
+class Meter:
     """Call it with a stage, the bytes done in that stage and their total, if known. The job starts when it is made."""
 
-    def __init__(self, stream: TextIO, clock: Callable[[], float] = time.monotonic) -> None:
-        self._stream = stream
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock = clock
         self._started = clock()
         self._stage = ""
         self._samples: deque[tuple[float, int]] = deque(maxlen=_SAMPLES)
-        self._drawn = False
-        # Standard error follows the locale, which may have no block characters.
-        self._full, self._empty = "█░" if (stream.encoding or "utf-8").lower().startswith("utf") else "#-"
 
     def __call__(self, stage: str, done: int, total: int | None) -> None:
         now = self._clock()
@@ -38,11 +34,30 @@ class ProgressLine:
         elif self._samples and now - self._samples[-1][0] < _FRAME_SECONDS:
             return
         self._samples.append((now, done))
-        if now - self._started >= _QUIET_SECONDS:
-            then, done_then = self._samples[0]
-            rate = (done - done_then) / (now - then) if now > then else 0.0
-            self._write(self._line(harmless(stage), done, total, rate))
-            self._drawn = True
+        if now - self._started < _QUIET_SECONDS:
+            return
+        then, done_then = self._samples[0]
+        fraction = None if total is None else min(1.0, done / total) if total else 1.0
+        figures = [_size(done) if fraction is None else f"{math.floor(fraction * 100 + 1e-9):3}%"]
+        if rate := (done - done_then) / (now - then) if now > then else 0.0:
+            figures.append(f"{_size(rate)}/s")
+            if total is not None and done < total:
+                figures.append(f"{_duration((total - done) / rate)} left")
+        self.draw(harmless(stage), fraction, figures)
+
+    def draw(self, stage: str, fraction: float | None, figures: list[str]) -> None:
+        raise NotImplementedError
+
+
+class ProgressLine(Meter):
+    """One line on a terminal, which rewrites itself."""
+
+    def __init__(self, stream: TextIO, clock: Callable[[], float] = time.monotonic) -> None:
+        super().__init__(clock)
+        self._stream = stream
+        self._drawn = False
+        # Standard error follows the locale, which may have no block characters.
+        self._full, self._empty = "█░" if (stream.encoding or "utf-8").lower().startswith("utf") else "#-"
 
     def close(self) -> None:
         """Erase the line. A later call draws it again, so this also makes way for other output."""
@@ -50,21 +65,17 @@ class ProgressLine:
             self._write("")
             self._drawn = False
 
-    def _line(self, stage: str, done: int, total: int | None, rate: float) -> str:
+    def draw(self, stage: str, fraction: float | None, figures: list[str]) -> None:
         columns = self._columns() - 1  # some terminals wrap as soon as the last cell is written
-        fraction = min(1.0, done / total) if total else 1.0
-        parts = [stage, _size(done) if total is None else f"{math.floor(fraction * 100 + 1e-9):3}%"]
-        if rate:
-            parts.append(f"{_size(rate)}/s")
-            if total is not None and done < total:
-                parts.append(f"{_duration((total - done) / rate)} left")
+        parts = [stage, *figures]
         # Keep room for the longest figures, so that the bar does not change size as they do.
         size = min(_LONGEST_BAR, columns - width(f"{stage}    100%  99.9 MB/s  99:59:59 left"))
-        if total is not None and size >= _SHORTEST_BAR:
+        if fraction is not None and size >= _SHORTEST_BAR:
             parts.insert(1, (self._full * int(fraction * size)).ljust(size, self._empty))
         while len(parts) > 1 and width("  ".join(parts)) > columns:
             parts.pop()
-        return cut("  ".join(parts), columns)
+        self._write(cut("  ".join(parts), columns))
+        self._drawn = True
 
     def _columns(self) -> int:
         try:

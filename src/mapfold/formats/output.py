@@ -1,6 +1,6 @@
 """Text output, and what the stock output formats share."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import IO, Any
 
 from ..components import OutputFormat
@@ -34,7 +34,13 @@ def _jsonable(value: Any) -> Any:
             return sorted(value, key=to_json)
     if is_record(value):
         return fields_of(value)
-    return value.tolist() if hasattr(value, "tolist") else str(value)
+    return value.tolist() if hasattr(value, "tolist") else _as_text(value)
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, Iterator):  # its text would be its address in memory
+        raise PairError(f"a {type(value).__name__} is a stream, and cannot be written; yield list(...) of it")
+    return str(value)
 
 
 def simplify(field: Any) -> tuple[Any, ...] | bytes:
@@ -46,7 +52,7 @@ def simplify(field: Any) -> tuple[Any, ...] | bytes:
     if isinstance(field, (bytes, bytearray)):
         return bytes(field)
     try:
-        return (to_json(field) if isinstance(field, (list, dict, set, frozenset)) else str(field)).encode()
+        return (to_json(field) if isinstance(field, (list, dict, set, frozenset)) else _as_text(field)).encode()
     except (TypeError, ValueError) as error:
         raise PairError(f"a {type(field).__name__} cannot be written as text: {error}") from None
 
