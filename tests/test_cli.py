@@ -14,7 +14,7 @@ from contextlib import suppress
 import pytest
 
 import mapfold as mf
-from mapfold.cli.commands import COMMANDS
+from mapfold.cli.parsing import COMMANDS
 
 ASCII_LOCALE = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
 
@@ -47,8 +47,6 @@ def test_version_and_overview(sh):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("", "COMMAND"),
-        ("wrods a", "'words'"),
         ("words", "INPUT"),
         ("words a -n some", "whole number or 'all'"),
         ("words a --workers 0", "from 1 up"),

@@ -22,10 +22,16 @@ def text(argument: str) -> str:
         raise ArgumentTypeError(f"{os.fsencode(argument)!r} is not UTF-8") from None
 
 
-def positive(argument: str) -> int:
-    if not argument.isdecimal() or int(argument) < 1:
-        raise ArgumentTypeError(f"expected a whole number from 1 up, not {argument!r}")
-    return int(argument)
+def whole_number(minimum: int) -> Callable[[str], int]:
+    def number(argument: str) -> int:
+        if not argument.isdecimal() or int(argument) < minimum:
+            raise ArgumentTypeError(f"expected a whole number from {minimum} up, not {argument!r}")
+        return int(argument)
+
+    return number
+
+
+positive = whole_number(1)
 
 
 def _how_many(argument: str) -> int | None:
@@ -34,7 +40,7 @@ def _how_many(argument: str) -> int | None:
     return int(argument) if argument.isdecimal() else None
 
 
-def _setting(argument: str) -> tuple[str, str]:
+def setting(argument: str) -> tuple[str, str]:
     key, equals, value = text(argument).partition("=")
     if not key or not equals:
         raise ArgumentTypeError("expected KEY=VALUE")
@@ -73,7 +79,7 @@ def add_settings(add: Callable[..., object]) -> None:
     add(
         "-D",
         dest="config",
-        type=_setting,
+        type=setting,
         action="append",
         default=[],
         metavar="KEY=VALUE",

@@ -6,7 +6,7 @@ import os
 import sys
 import time
 from argparse import Namespace
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from typing import IO, Any, cast
 
@@ -14,11 +14,13 @@ from ..display.text import harmless, plural
 from ..execution.summary import Summary
 from ..formats.output import StockOutput
 from ..job import Job
+from ..plan import BulkMapper, is_stock
 from ..result import Result
 from ..urls import without_credentials
 from .options import config_of, engine_of
 
 _SUMMARY_LINES = 2
+_LOOK_LIKE_ONE_FILE = (".json", ".xls", ".xlsx")
 
 
 class _Progress:
@@ -59,8 +61,9 @@ def run_and_report(
     job: Job,
     options: Namespace,
     stdout: IO[bytes],
-    found: Callable[[Summary], list[str]],
+    found: Callable[[Summary], list[str]] = lambda summary: [f"{plural(summary.pairs, 'pair')} mapped"],
     total: Callable[[Result], int] | None = None,
+    run: Callable[..., Result] = Job.run,
 ) -> Summary:
     """`found` words what the job found. With `total`, a terminal gets a table, in which shares are of that."""
     job = job.replace(partitions=options.partitions)
@@ -72,7 +75,8 @@ def run_and_report(
     as_table = to_terminal and total is not None
     with closing(_Progress(options)) as progress:
         screen = cast(IO[bytes], _Terminal(stdout, progress)) if to_terminal else stdout
-        result = job.run(
+        result = run(
+            job,
             options.inputs,
             None if as_table else screen if options.output is None else options.output,
             engine=engine,
@@ -87,7 +91,7 @@ def run_and_report(
             columns = cast(StockOutput, job.output).columns or ()
             show_table(stdout, columns, (_cells(pair) for pair in result), len(result), total(result))
         stdout.flush()
-    for line in _summary(result.summary, found, progress, options):
+    for line in [*_summary(result.summary, found, progress, options), *_surprises(job, result.summary, options)]:
         print(harmless(line), file=sys.stderr)
     return result.summary
 
@@ -136,3 +140,14 @@ def _summary(
     if options.output is not None:
         facts.append(f"{plural(summary.rows, 'row')} written to {without_credentials(options.output)}")
     return [*lines, f"{', '.join(facts)} in {time.monotonic() - progress.started:.2f} s"]
+
+
+def _surprises(job: Job, summary: Summary, options: Namespace) -> Iterator[str]:
+    """Outcomes that are allowed, but more often a slip."""
+    if options.quiet:
+        return
+    mapper = job.steps[0].mapper
+    if summary.records and not summary.pairs and not is_stock(mapper) and not isinstance(mapper, BulkMapper):
+        yield "the mapper gave no pairs; it gives one with `yield key, value`"
+    if (options.output or "").lower().endswith(_LOOK_LIKE_ONE_FILE):
+        yield "the output is a folder of text; for one file, end its name in .csv, .jsonl or .html"

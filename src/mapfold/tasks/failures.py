@@ -1,6 +1,7 @@
 """Turn an exception in a job's code into one message: what failed, on which input, and the user's own traceback."""
 
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -8,7 +9,26 @@ from ..errors import BadRecord, Error, InputError, JobError, OutputError, PairEr
 from ..plan import is_stock, name_of
 from ..urls import without_credentials
 
-_VALUES_HINT = "\nIn f(key, values), the values are a stream. For a length or an index, use list(values)."
+# The mistakes of a first job: what Python says, and what to do.
+_HINTS = {
+    r"^TypeError: \S+\(\) (takes .*positional argument|missing \d+ required positional)": (
+        "The parameters are mapper(key, value), reducer(key, values), partitioner(key, partitions) and group_by(key). "
+        "A method has self before them."
+    ),
+    r"_core\.Values": (
+        "A reducer is f(key, values), and the values are a stream. For a length, an index or a sort, use list(values). "
+        "For a plain total, the reducer can be mf.Sum()."
+    ),
+    r"^AttributeError: 'int' object has no attribute '(split|strip|lower)'": (
+        "If this is a mapper of lines, its parameters are (offset, line), in that order."
+    ),
+    r"^AttributeError: '\w+' object has no attribute '(config|counters|files)'": (
+        "A Mapper or Reducer gets this as its task starts: use it in setup(), not in __init__."
+    ),
+    r"^Sum adds numbers .* not a str": "Turn text into a number with int() or float().",
+    r"write `yield key, value`": "To give them with `return`, put them in a list: return [(key, value)].",
+    r"^ModuleNotFoundError: No module named 'mrjob'": "Run an mrjob script with: mapfold mrjob SCRIPT.py INPUT...",
+}
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
 
@@ -32,8 +52,20 @@ def describe(error: BaseException) -> str:
         link = link.__cause__ or link.__context__
     if isinstance(error, BadRecord) or (isinstance(error, PairError) and not report.stack):
         return str(error)
-    is_about_values = isinstance(error, TypeError) and "_core.Values" in str(error)
-    return "\n" + "".join(report.format()).rstrip() + (_VALUES_HINT if is_about_values else "")
+    return "\n" + "".join(report.format()).rstrip()
+
+
+def _hint(error: BaseException) -> str:
+    text = summarize(error)
+    if text.startswith("TypeError") and "positional" in text and _has_users_frame(error):
+        return ""  # a call of the user's own
+    return next((f"\n{hint}" for pattern, hint in _HINTS.items() if re.search(pattern, text)), "")
+
+
+def _has_users_frame(error: BaseException) -> bool:
+    import traceback
+
+    return not all(_is_own(frame.f_code.co_filename) for frame, _ in traceback.walk_tb(error.__traceback__))
 
 
 def _is_own(filename: str) -> bool:
@@ -50,7 +82,8 @@ def title(role: str, part: object) -> str:
 
 
 def failure(what: str, error: BaseException, advice: str = "") -> JobError:
-    text = describe(error)
+    """A hint on the job's code takes the place of the advice, which is for bad data."""
+    text, advice = describe(error), _hint(error) or advice
     return JobError(without_credentials(f"{what}:{'' if text[:1] == chr(10) else ' '}{text}{advice}"))
 
 
