@@ -1,9 +1,12 @@
 """The stock folds."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .components import Fold
 from .kernels import add_values
+
+if TYPE_CHECKING:
+    from .signatures import Summable
 
 
 class Sum(Fold):
@@ -12,7 +15,7 @@ class Sum(Fold):
     def start(self) -> Any:
         return 0
 
-    def add(self, state: Any, value: Any) -> Any:
+    def add(self, state: Any, value: "Summable") -> Any:
         return add_values(state, value)
 
     def merge(self, earlier: Any, later: Any) -> Any:
@@ -22,7 +25,7 @@ class Sum(Fold):
 class Count(Sum):
     """The number of values, whatever they are."""
 
-    def add(self, state: int, value: Any) -> int:
+    def add(self, state: int, value: object) -> int:
         return state + 1
 
 
@@ -32,7 +35,7 @@ class Mean(Fold):
     def start(self) -> tuple[Any, int]:
         return 0, 0
 
-    def add(self, state: tuple[Any, int], value: Any) -> tuple[Any, int]:
+    def add(self, state: tuple[Any, int], value: "Summable") -> tuple[Any, int]:
         return add_values(state[0], value), state[1] + 1
 
     def merge(self, earlier: tuple[Any, int], later: tuple[Any, int]) -> tuple[Any, int]:
@@ -52,7 +55,7 @@ class _Extreme(Fold):
     def start(self) -> tuple[Any, ...]:
         return ()
 
-    def add(self, state: tuple[Any, ...], value: Any) -> tuple[Any, ...]:
+    def add(self, state: tuple[Any, ...], value: object) -> tuple[Any, ...]:
         # NaN is neither above nor below anything. Letting it win keeps the answer the same however values are split.
         return (value,) if not state or value != value or self.beats(value, state[0]) else state
 

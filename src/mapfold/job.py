@@ -5,29 +5,34 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
-from typing import IO, Any, Literal
+from typing import IO, TYPE_CHECKING, Any, Literal, Unpack, overload
 
-from . import limits
-from .components import Fold, InputFormat, Mapper, OutputFormat, Reducer
+from .components import InputFormat, OutputFormat, Reducer
 from .configuration import REDUCES, Configuration, as_configuration, using
 from .engines.base import Engine
 from .engines.local import Local
 from .errors import UsageError
 from .execution.stages import Progress
-from .folds import Count, Mean
 from .formats.lines import Lines
 from .formats.output import Text
-from .plan import Function, Plan, Step, explain, name_of
-from .result import Result
+from .generics import Generic, InKey, InValue, Key, Value
+from .plan import Plan, Step, explain, name_of
+from .result import Items, Result
 from .running import PathLike, Source, run_plan
 from .side_files import SideFiles
 from .tasks.commit import Output
+from .validation import check_formats, check_step
+
+if TYPE_CHECKING:
+    from .folds import Count, Max, Min, Sum
+    from .signatures import K1, K2, K3, V1, V2, V3, FoldOf, Group, MapperOf, Number, Options, ReducerOf
 
 
-class Job:
+class Job(Generic[Key, Value, InKey, InValue]):
     """A mapper and a reducer, and how their input and output are laid out. It never changes once it is made.
 
     With no mapper, records pass through as they are. With no reducer, the job is map-only.
+    To a type checker, a Job[K, V] gives pairs of those types, and a Job[K, V, A, B] also takes pairs of A and B.
     """
 
     __slots__ = ("files", "input", "name", "output", "steps")
@@ -37,12 +42,115 @@ class Job:
     files: tuple[str, ...]
     name: str | None
 
+    if TYPE_CHECKING:
+        # One signature for each way in which the types of the pairs follow from those of the parts.
+
+        @overload
+        def __init__(
+            self: "Job[K2, V2, K2, V2]",
+            mapper: None = None,
+            reducer: None = None,
+            *,
+            group_by: None = None,
+            **options: Unpack[Options[K2, V2]],
+        ) -> None: ...
+
+        @overload
+        def __init__(
+            self: "Job[K2, V2, K1, V1]",
+            mapper: MapperOf[K1, V1, K2, V2],
+            reducer: None = None,
+            *,
+            group_by: None = None,
+            **options: Unpack[Options[K2, V2]],
+        ) -> None: ...
+
+        @overload
+        def __init__(
+            self: "Job[K2, int, K1, V1]",
+            mapper: MapperOf[K1, V1, K2, V2] | None = None,
+            reducer: Count = ...,
+            *,
+            group_by: None = None,
+            **options: Unpack[Options[K2, V2]],
+        ) -> None: ...
+
+        @overload
+        def __init__(
+            self: "Job[K2, Number, K1, V1]",
+            mapper: MapperOf[K1, V1, K2, Number] | None = None,
+            reducer: Sum = ...,
+            *,
+            group_by: None = None,
+            **options: Unpack[Options[K2, Number]],
+        ) -> None: ...
+
+        @overload
+        def __init__(
+            self: "Job[K2, V2, K1, V1]",
+            mapper: MapperOf[K1, V1, K2, V2] | None = None,
+            reducer: Min | Max = ...,
+            *,
+            group_by: None = None,
+            **options: Unpack[Options[K2, V2]],
+        ) -> None: ...
+
+        @overload
+        def __init__(
+            self: "Job[K2, V3, K1, V1]",
+            mapper: MapperOf[K1, V1, K2, V2] | None = None,
+            reducer: FoldOf[V2, V3] = ...,
+            *,
+            group_by: None = None,
+            **options: Unpack[Options[K2, V2]],
+        ) -> None: ...
+
+        @overload
+        def __init__(
+            self: "Job[K3, V3, K2, V2]",
+            mapper: None = None,
+            reducer: ReducerOf[K2, V2, K3, V3] = ...,
+            *,
+            group_by: None = None,
+            **options: Unpack[Options[K2, V2]],
+        ) -> None: ...
+
+        @overload
+        def __init__(
+            self: "Job[K3, V3, K1, V1]",
+            mapper: MapperOf[K1, V1, K2, V2],
+            reducer: ReducerOf[K2, V2, K3, V3] | None,
+            *,
+            group_by: None = None,
+            **options: Unpack[Options[K2, V2]],
+        ) -> None: ...
+
+        @overload
+        def __init__(
+            self: "Job[Group, V3, K1, V1]",
+            mapper: MapperOf[K1, V1, K2, V2] | None = None,
+            reducer: FoldOf[V2, V3] = ...,
+            *,
+            group_by: Callable[[K2], Group] | None,
+            **options: Unpack[Options[K2, V2]],
+        ) -> None: ...
+
+        @overload
+        def __init__(
+            self: "Job[K3, V3, K1, V1]",
+            mapper: MapperOf[K1, V1, K2, V2] | None = None,
+            reducer: ReducerOf[Group, V2, K3, V3] = ...,
+            *,
+            group_by: Callable[[K2], Group] | None,
+            **options: Unpack[Options[K2, V2]],
+        ) -> None: ...
+
     def __init__(
         self,
-        mapper: Mapper | Function | None = None,
-        reducer: Reducer | Fold | Function | None = None,
+        mapper: Any = None,
+        reducer: Any = None,
         *,
-        combiner: Reducer | Fold | Function | None = None,
+        combiner: Any = None,
         partitioner: Callable[[Any, int], int | str] | None = None,
         group_by: Callable[[Any], Any] | None = None,
         partitions: int = 1,
@@ -63,9 +171,8 @@ class Job:
         for field, value in fields.items():
             object.__setattr__(self, field, value)
         with _watched():
-            _check_part("input", self.input, (InputFormat,), may_be_function=False)
-            _check_part("output", self.output, (OutputFormat,), may_be_function=False)
-            _check_step(self.steps[-1])
+            check_formats(self.input, self.output)
+            check_step(self.steps[-1])
         return self
 
     def _with(self, **changes: Any) -> "Job":
@@ -84,13 +191,13 @@ class Job:
         steps = (" -> ".join(name_of(part) for part in step[:2] if part) or "identity" for step in self.steps)
         return f"<mapfold.Job {self.name or ', then '.join(steps)}>"
 
-    def then(self, other: "Job") -> "Job":
+    def then(self, other: "Job[K3, V3, Key, Value]") -> "Job[K3, V3, InKey, InValue]":
         """A job in which `other`'s mapper receives this job's pairs."""
         if not isinstance(other, Job):
             raise UsageError(f"then() takes a Job, such as mf.Job(mapper, reducer), not a {type(other).__name__}")
         return self._with(steps=self.steps + other.steps, output=other.output, files=self.files + other.files)
 
-    def top(self, n: int | None = None, *, by: Literal["value", "key"] = "value") -> "Job":
+    def top(self, n: int | None = None, *, by: Literal["value", "key"] = "value") -> "Job[Key, Value, InKey, InValue]":
         """A job that orders this one's pairs by value, highest first, ties by key, and keeps `n` of them.
 
         With `by="key"` the order is by key, lowest first. Either order runs across all partitions.
@@ -111,7 +218,7 @@ class Job:
         input: InputFormat | None = None,
         output: OutputFormat | None = None,
         steps: Sequence[Step] | None = None,
-    ) -> "Job":
+    ) -> "Job[Key, Value, InKey, InValue]":
         """A job like this one but for what is given. `partitions` is the last step's."""
         *earlier, last = steps or self.steps
         last = last if partitions is None else last._replace(partitions=partitions)
@@ -123,7 +230,7 @@ class Job:
 
     def run(
         self,
-        source: Source | Sequence[Source],
+        source: PathLike | Items[InKey, InValue] | Result[InKey, InValue] | Sequence[Source],
         to: PathLike | IO[bytes] | None = None,
         *,
         engine: Engine | None = None,
@@ -132,7 +239,7 @@ class Job:
         skip_bad: bool = False,
         keep: bool = True,
         progress: Progress | None = None,
-    ) -> Result:
+    ) -> Result[Key, Value]:
         """Run the job. `to` is a folder, a file named by its suffix, or an open binary file.
 
         With `keep=False`, the pairs go only to `to` and cannot be read from the result, which saves time and disk.
@@ -171,31 +278,3 @@ def _watched(progress: Progress | None = None) -> AbstractContextManager[Progres
     from .display.notebook import in_cell
 
     return in_cell(shell, progress)
-
-
-def _check_part(role: str, part: object, kinds: tuple[type, ...], may_be_function: bool = True) -> None:
-    if isinstance(part, type) and (kinds or not may_be_function):
-        raise UsageError(f"the {role} must be an instance: write {part.__name__}(), not {part.__name__}")
-    if not isinstance(part, kinds) and not (may_be_function and (part is None or callable(part))):
-        wanted = [*["a function"] * may_be_function, *(f"an mf.{kind.__name__}" for kind in kinds)]
-        raise UsageError(f"the {role} must be {' or '.join(wanted)}, not {name_of(part)}")
-
-
-def _check_step(step: Step) -> None:
-    _check_part("mapper", step.mapper, (Mapper,))
-    _check_part("reducer", step.reducer, (Reducer, Fold))
-    _check_part("combiner", step.combiner, (Reducer, Fold))
-    _check_part("partitioner", step.partitioner, ())
-    _check_part("group_by", step.group_by, ())
-    for part, method in [(step.mapper, "map"), (step.reducer, "reduce"), (step.combiner, "reduce")]:
-        # The inherited method would quietly pass everything through.
-        base, misnamed = (Mapper, "mapper") if method == "map" else (Reducer, "reducer")
-        if getattr(type(part), method, None) is getattr(base, method) and hasattr(type(part), misnamed):
-            raise UsageError(f"{name_of(part)} defines {misnamed}(), but a {base.__name__}'s method is {method}()")
-    if isinstance(step.combiner, (Count, Mean)):
-        name = name_of(step.combiner)
-        raise UsageError(f"{name} cannot be a combiner: applied to its own results it is wrong. Make it the reducer")
-    if step.reducer is None and (step.combiner or step.group_by):
-        raise UsageError("a combiner or group_by needs a reducer; without one the job is map-only")
-    if not isinstance(step.partitions, int) or not 1 <= step.partitions <= limits.PARTITIONS:
-        raise UsageError(f"partitions must be from 1 to the limit of {limits.PARTITIONS:,}, not {step.partitions!r}")

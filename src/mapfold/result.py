@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from types import TracebackType
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, overload
 
 from .errors import UsageError
 from .execution.summary import Summary
+from .generics import Generic, Key, Value
 from .scratch import Scratch
 from .shipping import Classes
 from .shuffle.pieces import Piece, Shelf
@@ -19,14 +20,22 @@ if TYPE_CHECKING:
 _SHOWN_ROWS = 20
 
 
-class Items:
+class Items(Generic[Key, Value]):
     """(key, value) pairs in memory, as a job's source. A mapping gives its items."""
+
+    if TYPE_CHECKING:
+
+        @overload
+        def __init__(self, pairs: Mapping[Key, Value]) -> None: ...
+
+        @overload
+        def __init__(self, pairs: Iterable[tuple[Key, Value]]) -> None: ...
 
     def __init__(self, pairs: Iterable[tuple[Any, Any]] | Mapping[Any, Any]) -> None:
         self.pairs = list(pairs.items() if isinstance(pairs, Mapping) else pairs)
 
 
-class Result:
+class Result(Generic[Key, Value]):
     """A job's pairs, which can be read any number of times. They stay on disk, or in Spark, until it is closed.
 
     A result that is collected closes itself.
@@ -58,7 +67,7 @@ class Result:
             raise UsageError("this result has been closed")
         return self._pieces, self._shelf, self._classes
 
-    def __iter__(self) -> Iterator[tuple[Any, Any]]:
+    def __iter__(self) -> Iterator[tuple[Key, Value]]:
         # A generator, so that the result is not collected while it is being read.
         yield from self._shelf.pairs(self.stored()[0])
 
