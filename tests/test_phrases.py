@@ -1,7 +1,9 @@
 import gzip
+import random
 import re
 import sys
 import tracemalloc
+from itertools import pairwise
 from unicodedata import decomposition, normalize
 
 import pytest
@@ -11,6 +13,7 @@ from hypothesis import strategies as st
 import mapfold as mf
 from mapfold.formats.running_text import RunningText
 from mapfold.formats.textual import TextFormat
+from mapfold.kernels import Automaton, AutomatonSearch
 from mapfold.text.phrases import Literals
 
 FILLER = [f"absent{number}" for number in range(40)]  # enough phrases for the automaton to be used
@@ -103,8 +106,23 @@ def test_what_matches(sh, text, phrase, expected):
     assert count(sh.write("in.txt", text), [phrase, "x y"]) == [(phrase, expected), ("x y", 0)]
 
 
+@pytest.mark.kernels
+@pytest.mark.parametrize("table_size", [0, 300, 1 << 20])
+@pytest.mark.parametrize("letters", [b"a", b"ab", b"abc\0\xff"])
+def test_the_automaton_counts_as_bytes_do(table_size, letters):
+    rng = random.Random(1)
+    text = bytes(rng.choices(letters, k=30_000))
+    starts = rng.choices(range(20_000), k=60)
+    needles = [text[at : at + rng.choice([1, 2, 3, 5, 8, 13, 2000])] for at in starts] + [b"absent"]
+    search = AutomatonSearch(Automaton(needles, table_size))
+    for edges in ([0, len(text)], [0, 0, 1, 700, 15_000, 15_003, 29_000]):
+        for start, end in pairwise(edges):
+            search.feed(text[start:end])
+        assert sorted(search.finish()) == list(enumerate(text[:end].count(needle) for needle in needles[:-1]))
+
+
 def test_no_character_hides_its_ascii_from_the_short_cut():
-    phrases = Literals(["ascii"], ignore_case=False)
+    phrases = Literals([bytes(range(33, 128)).decode()], ignore_case=False)
     for character in map(chr, range(128, sys.maxunicode)):
         if not (parts := decomposition(character).split()) or parts[0].startswith("<"):
             continue

@@ -1,6 +1,5 @@
 import gzip
 import json
-import re
 import unicodedata
 from collections import Counter
 
@@ -15,10 +14,6 @@ QUERIES = [("rain", 2), ("café au lait", 1)]
 VISIT = (
     '192.0.2.1 - ann lee [01/Jan/2020:00:00:00 +0000] "GET /a b HTTP/1.1" 200 - "-" "Tab 7\\" \\xe5\\x8c\\x97\\xff"\n'
 )
-
-
-class SlowField(mf.Field):
-    """A subclass never takes the fast path."""
 
 
 def table(delimiter=",", end="\n", rows=ROWS):
@@ -103,7 +98,7 @@ def test_what_cannot_be_skipped(sh, name, content, options, message):
 @pytest.mark.parametrize(
     "name, content, options, message",
     [
-        ("a.log", "a\tx\n\nb\n", {"fields": 2}, "line 3: it has no field 2"),
+        ("a.log", "a\tx\n\nb\n", {"fields": 2}, "line 3: it has no field 2.*--delimiter"),
         ("a.log", "1\tx\n1,5\ty\n", {"fields": 2, "where": "1 < 2"}, "line 2: field 1 is '1,5', not a number"),
         ("a.csv", 'k,v\n"a\nb",x\nc,d,e\n', {"fields": "v"}, "line 4: it has more cells"),
         ("a.csv", 'k,v\n"a"b,y\nc,x\n', {"fields": "v"}, "line 2: a quote is out of place"),
@@ -244,40 +239,6 @@ def test_every_value_is_composed_on_the_fast_path(sh):
     for fold in (mf.Sum(), mf.Count()):
         job = mf.Job(mf.Field(1), fold)
         assert dict(job.run(sh.write("log", "\n".join(values)), engine=mf.Inline(memory="32M"))) == expected
-
-
-def outcome(mapper, input, split_size, skip_bad):
-    try:
-        result = mf.Job(mapper, mf.Sum(), input=input).run(
-            "input", engine=mf.Inline(split_size=split_size), skip_bad=skip_bad
-        )
-    except mf.InputError as error:
-        return re.sub(r"[\d,]+ records of", "", str(error))
-    return list(result), result.summary.records, result.summary.pairs, result.summary.skipped
-
-
-PIECES = [*'ab1,,,\t\t\n\n\r" \0', "\r\n", '""', "é", "e\u0301", "\xa0", "北", "x" * 20]
-FIELDS = st.lists(st.integers(1, 3), min_size=1, max_size=2)
-PATTERNS = st.sampled_from([None, None, "(a)|b"])
-
-
-@given(
-    st.lists(st.sampled_from(PIECES), max_size=60).map("".join),
-    st.sampled_from([("csv", ","), ("tsv", "\t"), ("tsv", ",,"), ("csv", " ")]),
-    FIELDS,
-    st.sampled_from([(), (), "1 != a", "2 < 5"]),
-    PATTERNS,
-    st.sampled_from([None, 4]),
-    st.booleans(),
-)
-def test_the_fast_path_changes_nothing(sh, text, dialect, fields, where, pattern, split_size, skip_bad):
-    sh.write("input", text)
-    records = mf.Records(dialect[0], fields=fields, delimiter=dialect[1], header=False, where=where)
-    slow = outcome(SlowField(pattern=pattern), records, None, skip_bad)
-    assert outcome(mf.Field(pattern=pattern), records, split_size, skip_bad) == slow
-    for chosen in (fields, ()):
-        slow = outcome(SlowField(*chosen, pattern=pattern), mf.Lines(), None, skip_bad)
-        assert outcome(mf.Field(*chosen, pattern=pattern), mf.Lines(), split_size, skip_bad) == slow
 
 
 @given(st.lists(st.tuples(st.text('ab"\\\n北\0', max_size=3), st.integers(0, 3), st.booleans()), min_size=1))

@@ -10,13 +10,15 @@ double: TypeAlias = float
 longlong: Any
 Py_ssize_t: TypeAlias = builtins.int
 uchar: Any
-uint: TypeAlias = builtins.int
+uint: Any
 ulonglong: Any
 void: TypeAlias = None
 p_char: TypeAlias = Any
 p_uchar: TypeAlias = Any
 p_void: TypeAlias = Any
+p_uint: Any
 schar: Any
+ushort: Any
 int: TypeAlias = builtins.int
 const: Any
 NULL: Any

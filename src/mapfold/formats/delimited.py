@@ -11,6 +11,9 @@ from .selection import Selection, column_of
 from .tabular import Layout, TextTable, as_utf8, bytes_in_lines
 from .textual import end_of_last_line
 
+_LOOKS = (1 << 11, 1 << 15)
+_OPEN_QUOTE = bytearray(b'" ')
+
 
 class Dialect(NamedTuple):
     """A DelimitedSplitter's arguments. Calling it makes one."""
@@ -46,6 +49,8 @@ class Delimited(TextTable):
         self.selection, self.delimiter, self.is_quoted, self.header = selection, delimiter, is_quoted, header
         self.can_start_anywhere = not is_quoted
         self.has_layout = is_quoted or header
+        if not self.has_layout and delimiter == "\t":
+            self.advice = ". Fields count from 1 and are cut at tabs; for spaces, pass --delimiter ' '"
 
     def find_layout(self, sample: bytearray, path: str) -> Layout:
         if not sample:
@@ -74,8 +79,18 @@ class Delimited(TextTable):
         if not self.is_quoted or b'"' not in data:
             return end
         splitter = Dialect(layout.delimiter, is_quoted=True)()
-        # In GBK and its kin, a character may end in any byte from the digits up.
-        if codec == UTF8 or layout.delimiter < "0":
-            return splitter.last_row_start(data, end)
-        text = as_utf8(data[:end], codec)
-        return bytes_in_lines(data, count_lines(text[: splitter.last_row_start(text, len(text))]))
+
+        def last_start(lines: bytearray) -> int:
+            # In GBK and its kin, a character may end in any byte from the digits up.
+            if codec == UTF8 or layout.delimiter < "0":
+                return splitter.last_row_start(lines)
+            text = as_utf8(lines, codec)
+            return bytes_in_lines(lines, count_lines(text[: splitter.last_row_start(text)]))
+
+        # A line starts either a row or inside quotes. If the last lines end alike both ways, the rest need no look.
+        for look in _LOOKS:
+            if end > look and (start := end_of_last_line(data, end - look)):
+                tail = data[start:end]
+                if (found := last_start(tail)) and last_start(_OPEN_QUOTE + tail) == len(_OPEN_QUOTE) + found:
+                    return start + found
+        return last_start(data[:end])

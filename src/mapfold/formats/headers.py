@@ -150,7 +150,10 @@ def find_layout(
             f"{path}, line {lines + 1}, looks like units or a second header, which would be counted as data; remove it"
         )
     if names and not is_quoted and reading.header_naming(names) is None and re.search('[,;"]', header.cells[0]):
-        raise InputError(f"{path} lacks a column asked for; {listing(header.cells)}. If it is CSV, pass --format csv")
+        raise InputError(
+            f"{path} lacks a column asked for; {listing(header.cells)}. "
+            "If it is not tab-separated, pass --format csv, jsonl or access, or --delimiter"
+        )
     return Layout(header.cells, reading.delimiter, lines)
 
 

@@ -1,18 +1,16 @@
 """JSON Lines, in and out."""
 
-import functools
 import json
 import re
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
-from operator import attrgetter
 from typing import IO, Any, NamedTuple
 
 import msgspec
 
 from ..components import RecordStream
 from ..errors import BadRecord, InputError, OutputError
-from ..kernels import ParsedSplitter, Splitter
+from ..kernels import JsonSplitter, Splitter
 from .output import StockOutput, fields_of, is_record, to_json
 from .pairs_as_rows import SCALARS, row_of
 from .selection import Field, Selection, folded, listing
@@ -113,33 +111,18 @@ def value_at(value: Any, field: Field) -> Any:
 
 
 class _Fields(NamedTuple):
-    """Calling it makes the splitter that gives these fields."""
+    """Calling it makes the splitter that gives these fields. `paths` has the keys under which each is expected."""
 
     fields: tuple[Field, ...]
+    paths: tuple[tuple[str, ...], ...]
 
     def __call__(self) -> Splitter:
-        return ParsedSplitter(*_quick_parser(self.fields), self._parse_fully, as_text)
+        return JsonSplitter(self.paths, self.parse)
 
-    def _parse_fully(self, line: bytes) -> tuple[str | None, ...]:
+    def parse(self, line: bytes) -> tuple[bytes | None, ...]:
         row = _parse(line, exactly=True)
         values = (value_at(row, field) for field in self.fields)
-        return tuple(None if value is MISSING else as_text(value) for value in values)
-
-
-@functools.cache
-def _quick_parser(fields: tuple[Field, ...]) -> tuple[Any, Any]:
-    """A decoder that skips all other keys, for objects that hold every field under exactly its name."""
-    names = {field: f"field_{at}" for at, field in enumerate(fields)}
-    if not fields or not all(isinstance(name, str) and name.isprintable() and not {*name} & {*'"\\'} for name in names):
-        return _never, None
-    keys = {attribute: str(name) for name, attribute in names.items()}
-    row = msgspec.defstruct("Row", list(keys), rename=keys, gc=False)
-    pick = msgspec.structs.astuple if len(names) == len(fields) else attrgetter(*map(names.__getitem__, fields))
-    return msgspec.json.Decoder(row, float_hook=Decimal).decode, pick
-
-
-def _never(line: bytes) -> None:
-    raise ValueError
+        return tuple(None if value is MISSING else as_text(value).encode() for value in values)
 
 
 class JsonFields(TextTable):
@@ -172,9 +155,14 @@ class JsonFields(TextTable):
 
     def splitter(self, layout: Layout) -> _Fields:
         spelled = {folded(name): name for name in reversed(layout.names)}
-        return _Fields(
-            tuple(
-                spelled.get(folded(field), field) if isinstance(field, str) and field not in layout.names else field
-                for field in self.selection.needed
-            )
+        fields = tuple(
+            spelled.get(folded(field), field) if isinstance(field, str) and field not in layout.names else field
+            for field in self.selection.needed
         )
+        return _Fields(fields, tuple(_path(field, layout) for field in fields))
+
+
+def _path(field: Field, layout: Layout) -> tuple[str, ...]:
+    if isinstance(field, int):
+        return ()
+    return (field,) if field in layout.names else tuple(field.split("."))

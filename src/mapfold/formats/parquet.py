@@ -7,15 +7,18 @@ from importlib.util import find_spec
 from itertools import chain, count
 from typing import IO, Any
 
+from .. import limits
 from ..components import Cutter, InputFormat, RecordStream, Split
 from ..errors import BadRecord, Error, InputError, OutputError
 from ..files import reading
+from ..kernels import Tally, holds_utf8
+from .columnar import Columnar
 from .json_lines import MISSING, as_text, value_at
 from .output import StockOutput, is_record, to_json
 from .pairs_as_rows import SCALARS, batches, header_of, set_aside
 from .selection import Field, Selection, column_of, folded, listing
 
-_ROWS_READ_AT_ONCE = 4096
+_ROWS_READ_AT_ONCE = 8192
 _ROW_GROUP_BYTES = 16 << 20
 
 
@@ -25,15 +28,21 @@ def require_pyarrow(kind: type[Error] = Error) -> None:
 
 
 @contextmanager
-def _opened(split: Split) -> Iterator[Any]:
+def _decoding(path: str) -> Iterator[None]:
     import pyarrow as pa
+
+    try:
+        yield
+    except (pa.ArrowException, UnicodeError, OverflowError) as error:
+        raise InputError(f"cannot read {path} as Parquet: {error}") from None
+
+
+@contextmanager
+def _opened(split: Split) -> Iterator[Any]:
     import pyarrow.parquet as pq
 
-    with reading(split.path), split.open() as file:
-        try:
-            yield pq.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
-        except (pa.ArrowException, UnicodeError, OverflowError) as error:
-            raise InputError(f"cannot read {split.path} as Parquet: {error}") from None
+    with reading(split.path), split.open() as file, _decoding(split.path):
+        yield pq.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
 
 
 class _RowGroups(InputFormat):
@@ -65,13 +74,19 @@ class _RowGroups(InputFormat):
                 first, first_row = after, row
 
     def read(self, split: Split) -> RecordStream:
+        for batch, first_row in self.batches(split):
+            with _decoding(split.path):
+                yield from self.records(batch, first_row, split.path)
+
+    def batches(self, split: Split) -> Iterator[tuple[Any, int]]:
+        """Each with the number of its first row."""
         groups, first_row = split.data or (None, 0)
         with _opened(split) as parquet:
             names = parquet.schema_arrow.names
             self.check(names, split.path)
             wanted = self.columns_to_read(names, split.path)
             for batch in parquet.iter_batches(_ROWS_READ_AT_ONCE, groups, wanted, use_threads=False):
-                yield from self.records(batch, first_row, split.path)
+                yield batch, first_row
                 first_row += batch.num_rows
         self.advance(split.size)
 
@@ -85,7 +100,7 @@ class _RowGroups(InputFormat):
         return f"{split.path}, row {key + 1}"
 
 
-class ParquetFields(_RowGroups):
+class ParquetFields(_RowGroups, Columnar):
     """The chosen fields of each row, as text. Only their columns are read."""
 
     def __init__(self, selection: Selection) -> None:
@@ -100,8 +115,20 @@ class ParquetFields(_RowGroups):
         self.places = [_place(field, names, path) for field in self.selection.needed]
         return list(dict.fromkeys(name for name, _ in self.places))
 
+    def scan(self, split: Split, tally: Tally) -> Iterator[tuple[int, RecordStream]]:
+        for batch, first_row in self.batches(split):
+            with _decoding(split.path):
+                columns = [_for_kernel(*column) for column in self._columns(batch, split.path)]
+            left = range(batch.num_rows) if None in columns else tally.scan(columns)  # type: ignore[arg-type]
+            with _decoding(split.path):
+                records = list(self.records(batch, first_row, split.path)) if left else []
+            yield batch.num_rows - len(left), map(records.__getitem__, left)
+
+    def _columns(self, batch: Any, path: str) -> Iterator[tuple[Any, str]]:
+        return (_column(batch.column(name), inner, path) for name, inner in self.places)
+
     def records(self, batch: Any, first_row: int, path: str) -> RecordStream:
-        rows = zip(*(_texts(batch.column(name), inner, path) for name, inner in self.places), strict=True)
+        rows = zip(*(_texts(*column) for column in self._columns(batch, path)), strict=True)
         if not self.selection.conditions and not any(inner for _, inner in self.places):
             return enumerate(rows, first_row)
         return map(self._record, count(first_row), rows)
@@ -122,20 +149,37 @@ def _place(field: Field, names: Sequence[str], path: str) -> tuple[str, str]:
     return names[column_of(field, names, path)], inner
 
 
-def _texts(column: Any, inner: str, path: str) -> Iterable[str | None]:
+def _column(column: Any, inner: str, path: str) -> tuple[Any, str]:
+    """Follow a dotted name into structs, and give what is left of it. A column of single values becomes text."""
     import pyarrow as pa
 
     while inner and pa.types.is_struct(column.type):
         name, inner = _place(inner, [field.name for field in column.type], path)
         column = column.flatten()[column.type.get_field_index(name)]
-    if inner:
-        values = (None if value is None else value_at(value, inner) for value in column.to_pylist())
-        return [None if value is MISSING else as_text(value) for value in values]
-    if pa.types.is_nested(column.type):
-        return map(as_text, column.to_pylist())
-    if column.type not in (pa.string(), pa.large_string()):
+    if not inner and not pa.types.is_nested(column.type) and column.type != pa.string():
         column = column.cast(pa.large_string())
-    return (column.fill_null("") if column.null_count else column).to_pylist()  # type: ignore[no-any-return]
+    return column, inner
+
+
+def _texts(column: Any, inner: str) -> Iterable[str | None]:
+    values = column.to_pylist()
+    if inner:
+        values = (None if value is None else value_at(value, inner) for value in values)
+    return [value if type(value) is str else None if value is MISSING else as_text(value) for value in values]
+
+
+def _for_kernel(column: Any, inner: str) -> tuple[bytearray, bytes, bytes] | None:
+    """What a ColumnSplitter takes; None unless it is valid text, with no room for a value too long to be a key."""
+    import pyarrow as pa
+
+    if inner or pa.types.is_nested(column.type) or column.nbytes >= limits.KEY_BYTES // 4:
+        return None
+    if column.offset or column.type != pa.string():
+        column = pa.concat_arrays([column]).cast(pa.string())
+    filled, offsets, data = column.buffers()
+    edges = offsets[: 4 * len(column) + 4].to_pybytes()
+    text = bytearray(data[: memoryview(edges).cast("i")[-1]] if data else b"")
+    return (text, edges, filled.to_pybytes() if column.null_count else b"") if holds_utf8(text, edges) else None
 
 
 class Parquet(_RowGroups, StockOutput):

@@ -14,7 +14,8 @@ Field = int | str  # a position, from 1, or a name
 
 _CONDITION = r"(?s)\s*(\S.*?)\s*(!=|<=|>=|==|=|~|<|>)\s*(.*?)\s*"
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,9})?"
-_COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_COMPARISONS = {"=": operator.eq, "==": operator.eq, "!=": operator.ne, **_ORDERINGS}
 NO_VALUE = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"})
 _NAMES_SHOWN = 40
 
@@ -98,15 +99,24 @@ class Condition(NamedTuple):
 
     @property
     def orders(self) -> bool:
-        return self.sign in _COMPARISONS
+        return self.sign in _ORDERINGS
+
+    @property
+    def comparison(self) -> tuple[str | float | None, tuple[bool, ...]]:
+        """What a cell is compared with, if anything, and whether the condition holds below, at and above that."""
+        if self.sign == "~":
+            return None, ()
+        number = _number(self.value) if self.orders else None
+        outcomes = tuple(_COMPARISONS[self.sign](order, 0) for order in (-1, 0, 1))
+        return self.value if number is None else float(number), outcomes
 
     def __call__(self, cell: str) -> bool:
         cell = normal(cell)
         if self.sign == "~":
             return bool(compiled(self.value).search(cell))
-        if not self.orders:
-            return (cell == self.value) != (self.sign == "!=")
         compare = _COMPARISONS[self.sign]
+        if not self.orders:
+            return bool(compare(cell, self.value))
         if (bound := _number(self.value)) is None:
             return bool(cell and compare(cell, self.value))
         if (number := _number(cell.strip())) is not None:
@@ -114,6 +124,10 @@ class Condition(NamedTuple):
         if cell.strip().lower() in NO_VALUE:
             return False
         raise BadRecord(f"field {self.field} is {cell[:80]!r}, not a number that can be compared with {self.value}")
+
+
+class MissingField(BadRecord):
+    """A row lacks a field that is needed."""
 
 
 class Selection(NamedTuple):
@@ -132,10 +146,10 @@ class Selection(NamedTuple):
         if self.conditions:
             for condition, cell in zip(self.conditions, cells, strict=False):
                 if cell is None:
-                    raise BadRecord(f"it has no field {condition.field}")
+                    raise MissingField(f"it has no field {condition.field}")
                 if not condition(cell):
                     return None
             cells = cells[len(self.conditions) :]
         if None in cells:
-            raise BadRecord(f"it has no field {self.fields[cells.index(None)]}")
+            raise MissingField(f"it has no field {self.fields[cells.index(None)]}")
         return cells

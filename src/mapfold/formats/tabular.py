@@ -9,7 +9,7 @@ from ..components import Cutter, RecordStream, Split
 from ..errors import BadRecord, InputError
 from ..kernels import RUNAWAY_QUOTE, Splitter
 from .encoding import UTF8, undecodable
-from .selection import Selection
+from .selection import MissingField, Selection
 from .textual import BLOCK_SIZE, Block, TextFormat, end_of_last_line
 
 SAMPLE_SIZE = 1 << 16
@@ -46,6 +46,7 @@ class TextTable(TextFormat):
 
     selection = Selection()
     has_layout = True  # False if there is nothing to learn from the top of a file
+    advice = ""  # follows the message about a row that lacks a field
     split = Split("")
     _layout: Layout | None = None
 
@@ -59,6 +60,9 @@ class TextTable(TextFormat):
     def columns_in(self, layout: Layout) -> Sequence[int]:
         """Where the splitter puts the selection's `needed` cells."""
         raise NotImplementedError
+
+    def splitting(self) -> tuple[MakesSplitter, Sequence[int]]:
+        return self.splitter(self.layout), self.columns_in(self.layout)
 
     def last_row_start(self, data: bytearray, codec: str, layout: Layout) -> int:
         return end_of_last_line(data)
@@ -137,7 +141,7 @@ class TextTable(TextFormat):
                 try:
                     yield offset, record(cells)
                 except BadRecord as error:
-                    yield BadRecord(str(error), offset)
+                    yield BadRecord(f"{error}{self.advice if isinstance(error, MissingField) else ''}", offset)
 
 
 def as_utf8(data: bytes | bytearray, codec: str) -> bytearray:

@@ -39,9 +39,7 @@ class Phrases(StockMapper):
     def map(self, key: Any, record: Record) -> Pairs[str, Any]:
         scan = self.set.scan(wrapped=isinstance(record, str))
         scan.texts(texts_of(record))
-        return chain.from_iterable(
-            repeat((self.phrases[place], 1), count) for place, count in sorted(scan.counts.items())
-        )
+        return chain.from_iterable(repeat((self.phrases[place], 1), count) for place, count in sorted(scan.finish()))
 
     def recipe(self, format: InputFormat) -> Recipe | None:
         return (PhraseTally, (self.set, self.phrases, None)) if type(format) is Lines else None
@@ -79,13 +77,12 @@ class PhraseTally(Tally):
         return []
 
     def flush(self) -> int:
-        counts = self.search.counts
-        self.saved += sum(counts.values()) - len(counts)
+        counts = self.search.finish()
+        self.saved += sum(count - 1 for _, count in counts)
         if self.items:
-            self.target.drain([(self.items[place], count) for place, count in counts.items()])
+            self.target.drain([(self.items[place], count) for place, count in counts])
         else:
-            self.target.drain([(place, (self.label, count)) for place, count in counts.items()])
-        counts.clear()
+            self.target.drain([(place, (self.label, count)) for place, count in counts])
         return 0
 
 
@@ -115,7 +112,7 @@ class PhrasesByFile(StockMapper):
             if texts:
                 scan = self.set.scan(wrapped=is_prose)
                 scan.texts(texts)
-                pairs += [(place, (self.split.path, count)) for place, count in scan.counts.items()]
+                pairs += [(place, (self.split.path, count)) for place, count in scan.finish()]
                 texts.clear()
         self.size = 0
         return pairs

@@ -5,10 +5,11 @@ from typing import Any
 
 from ..components import InputFormat, Pairs
 from ..errors import BadRecord, InputError, UsageError
+from ..formats.columnar import Columnar
 from ..formats.delimited import Delimited, Dialect
 from ..formats.lines import Lines
 from ..formats.records import Records
-from ..formats.selection import Selection, column_of, normal, parse_fields
+from ..formats.selection import Condition, Selection, column_of, normal, parse_fields
 from ..formats.tabular import Layout, TextTable
 from ..job import Job
 from ..kernels import FieldTally
@@ -78,18 +79,19 @@ class Field(StockMapper):
 
     def recipe(self, format: InputFormat) -> Recipe | None:
         splitter: Any
-        conditions = []
+        conditions: Sequence[Condition] = ()
         if type(format) is Lines and not self.has_names:
             splitter, columns = (self.dialect, self.columns) if self.columns else (_WHOLE_LINES, [0])
-        elif isinstance(format, TextTable) and is_stock(format) and format.selection.fields and not self.columns:
-            splitter, columns = format.splitter(format.layout), format.columns_in(format.layout)
-            conditions = list(zip(columns, format.selection.conditions, strict=False))
-            columns = columns[len(conditions) :]
+        elif isinstance(format, (TextTable, Columnar)) and is_stock(format) and not self.columns:
+            if not format.selection.fields:
+                return None
+            (splitter, columns), conditions = format.splitting(), format.selection.conditions
         else:
             return None
-        is_single = len(columns) == 1
-        refine = self._refine_one if is_single else self._refine_several
-        return FieldTally, (refine, splitter, columns, conditions, is_single and not self.pattern)
+        filters = [(column, each, *each.comparison) for column, each in zip(columns, conditions, strict=False)]
+        columns = columns[len(filters) :]
+        refine = self._refine_one if len(columns) == 1 else self._refine_several
+        return FieldTally, (refine, splitter, columns, filters, not self.pattern)
 
 
 def top(

@@ -6,12 +6,19 @@ These files are Python in Cython's pure mode. The build joins them into one exte
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from .access_log import *
+    from .automaton import *
+    from .cells import *
     from .collector import *
+    from .columns import *
+    from .delimited import *
     from .fields import *
+    from .json_lines import *
     from .keys import *
     from .lines import *
     from .merge import *
     from .ngrams import *
+    from .normal import *
     from .partitions import *
     from .pipes import *
     from .ranking import *
@@ -19,6 +26,7 @@ if TYPE_CHECKING:
     from .slices import *
     from .sums import *
     from .tally import *
+    from .wrapping import *
     from .writers import *
 else:
     from ._core import *

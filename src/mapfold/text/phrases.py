@@ -7,13 +7,14 @@ from itertools import pairwise
 from typing import Any
 from unicodedata import normalize
 
-from .needles import Needles, Search
+from ..kernels import needs_no_normalising, unwrap
+from .needles import Needles
 from .patterns import compiled
 
-_BLANKS = b" \t\v\f"  # with the line ends, these are what `bytes.strip` removes
 _NO_BREAK_SPACES = tuple(space.encode() for space in "\u00a0\u2007\u202f")
-# Composing changes a text's ASCII only through a mark from U+0300 to U+037F, or a twin of ; ` or K.
-_MAY_CHANGE_ASCII = (b"\xcc", b"\xcd", "\u1fef".encode(), "\u212a".encode())
+# Composing changes a text's ASCII only through a mark from U+0300 to U+037F, or a twin of ; (also there), ` or K.
+_MARKS = (b"\xcc", b"\xcd")
+_TWINS = {b"`": "\u1fef".encode(), b"K": "\u212a".encode()}
 _BARRIER = b"\xff"  # not UTF-8, so it is in no phrase
 _CONTEXT = 6  # the bytes on each side of a line break that decide whether a phrase might span it
 
@@ -35,9 +36,6 @@ class PhraseSet:
 class Scan:
     """Counts the phrases in what it is given, by their places."""
 
-    def __init__(self) -> None:
-        self.counts: defaultdict[int, int] = defaultdict(int)
-
     def texts(self, texts: Sequence[str]) -> None:
         """Count in each text on its own."""
         raise NotImplementedError
@@ -49,15 +47,22 @@ class Scan:
     def interrupt(self) -> None:
         """The next lines do not continue the last."""
 
+    def finish(self) -> list[tuple[int, int]]:
+        """The place and count of each phrase that was found. Counting then starts afresh."""
+        raise NotImplementedError
+
 
 class Literals(PhraseSet):
     def __init__(self, phrases: Sequence[str], ignore_case: bool) -> None:
         self.ignore_case = ignore_case
-        self.has_spaces, self.is_ascii = True, False  # until they are known, `plain` takes no short cut
+        # What a text must hold for normalising to change a count. None if that could be anything past ASCII.
+        self.signs: list[bytes] | None = None
         needles = [bytes(_with_lf(self.plain(phrase.encode()))) for phrase in phrases]
-        self.has_spaces = any(b" " in needle for needle in needles)
-        self.is_ascii = all(map(bytes.isascii, needles))
-        self.has_breaks = any(b"\n" in needle for needle in needles)
+        used = b"".join(needles)
+        if used.isascii():
+            self.signs = [*_MARKS, *(twin for sign, twin in _TWINS.items() if sign in used)]
+            self.signs += _NO_BREAK_SPACES if b" " in used else ()
+        self.has_breaks = b"\n" in used
         self.spanning = [needle for needle in needles if b"\n" in needle or (b" " in needle and _wraps(needle))]
         self.spans_lines = bool(self.spanning)
         numbered = list(enumerate(needles))
@@ -69,21 +74,14 @@ class Literals(PhraseSet):
 
     def plain(self, text: bytes | bytearray) -> bytes | bytearray:
         """UTF-8 in the form in which it is compared: composed, with ordinary spaces, and maybe without case."""
-        import stringzilla
-
-        if self.ignore_case and text.isascii():
-            return text.lower()
-        if self.ignore_case:
-            # Folding can decompose a letter, and treats a few marks differently until they are composed.
-            text = stringzilla.utf8_uncased_fold(_composed(text))
+        if not self.ignore_case:
+            return _normal(text, self.signs)
         if text.isascii():
-            return text
-        for space in _NO_BREAK_SPACES if self.has_spaces else ():
-            if stringzilla.contains(text, space):
-                text = text.replace(space, b" ")
-        if self.is_ascii and not any(stringzilla.contains(text, sign) for sign in _MAY_CHANGE_ASCII):
-            return text
-        return _composed(text)
+            return text.lower()
+        from stringzilla import utf8_uncased_fold
+
+        # Folding can decompose a letter, and treats a few marks differently until they are composed.
+        return _normal(utf8_uncased_fold(_normal(text)), self.signs)
 
     def scan(self, wrapped: bool) -> Scan:
         return _LiteralScan(self, wrapped)
@@ -107,11 +105,10 @@ class Literals(PhraseSet):
 
 class _LiteralScan(Scan):
     def __init__(self, phrases: Literals, wrapped: bool) -> None:
-        super().__init__()
         self.phrases = phrases
         self.wraps = wrapped and bool(phrases.unwrapped.needles)
-        self.exact = Search(phrases.exact if self.wraps else phrases.all, self.counts)
-        self.unwrapped = Search(phrases.unwrapped, self.counts)
+        self.needles = (phrases.exact, phrases.unwrapped) if self.wraps else (phrases.all, Needles([]))
+        self.exact, self.unwrapped = (needles.search() for needles in self.needles)
         self.after_break = False
 
     def texts(self, texts: Sequence[str]) -> None:
@@ -130,11 +127,16 @@ class _LiteralScan(Scan):
         self._feed(_BARRIER)
         self.after_break = False
 
+    def finish(self) -> list[tuple[int, int]]:
+        self.after_break = False
+        searches = zip(self.needles, (self.exact, self.unwrapped), strict=True)
+        return [(needles.numbers[index], count) for needles, search in searches for index, count in search.finish()]
+
     def _feed(self, text: bytes | bytearray) -> None:
-        if self.exact.needles.needles:
+        if self.needles[0].needles:
             self.exact.feed(_with_lf(text) if self.phrases.has_breaks else text)
         if self.wraps:
-            self.unwrapped.feed(_unwrap(text.lstrip(_BLANKS) if self.after_break else text))
+            self.unwrapped.feed(unwrap(text, self.after_break))
 
 
 class Patterns(PhraseSet):
@@ -150,8 +152,8 @@ class Patterns(PhraseSet):
 
 class _PatternScan(Scan):
     def __init__(self, patterns: list[Any]) -> None:
-        super().__init__()
         self.patterns = patterns
+        self.counts: defaultdict[int, int] = defaultdict(int)
 
     def texts(self, texts: Sequence[str]) -> None:
         texts = [normalize("NFC", text) for text in texts]
@@ -163,11 +165,22 @@ class _PatternScan(Scan):
     def lines(self, block: bytearray, apart: bool) -> None:
         self.texts(_with_lf(block).decode().removesuffix("\n").split("\n"))
 
+    def finish(self) -> list[tuple[int, int]]:
+        counts, self.counts = self.counts, defaultdict(int)
+        return list(counts.items())
 
-def _composed(text: bytes | bytearray) -> bytes | bytearray:
+
+def _normal(text: bytes | bytearray, signs: Sequence[bytes] | None = None) -> bytes | bytearray:
+    """Composed, and with ordinary spaces. With `signs`, a text that holds none of them is left as it is."""
     import stringzilla
 
-    return text if stringzilla.utf8_find_denormalized(text, "NFC") is None else stringzilla.utf8_norm(text, "NFC")
+    if needs_no_normalising(text) if signs is None else not any(stringzilla.contains(text, sign) for sign in signs):
+        return text
+    for space in _NO_BREAK_SPACES:
+        if stringzilla.contains(text, space):
+            text = text.replace(space, b" ")
+    is_composed = needs_no_normalising(text) or stringzilla.utf8_find_denormalized(text, "NFC") is None
+    return text if is_composed else stringzilla.utf8_norm(text, "NFC")
 
 
 def _with_lf(text: bytes | bytearray) -> bytes | bytearray:
@@ -178,14 +191,3 @@ def _wraps(needle: bytes) -> bool:
     """False for a phrase that is about layout, which unwrapping would hide: a line break, or indentation."""
     core = needle.removeprefix(b" ").removesuffix(b" ")
     return bool(core) and core == core.strip() and b"\n" not in core
-
-
-def _unwrap(text: bytes | bytearray) -> bytes | bytearray:
-    """Each line break, with the blanks around it, as one space."""
-    from stringzilla import contains
-
-    text = _with_lf(text)
-    if b"\n" not in text or not any(contains(text, sign) for sign in (b" \n", b"\n ", b"\t", b"\v", b"\f")):
-        return text.replace(b"\n", b" ")
-    first, *middle, last = bytes(text).split(b"\n")
-    return b" ".join([first.rstrip(), *map(bytes.strip, middle), last.lstrip()])
