@@ -4,22 +4,26 @@ import copy
 import os
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from functools import partial
 from types import ModuleType
 from typing import IO
 
-from ..display.text import plural
 from ..errors import InputError, UsageError
 from ..files import reading
 from ..formats.encoding import canonical
 from ..job import Job
+from ..result import Result
 from ..shipping import SCRIPT_MODULE
 from ..tasks.failures import failure
-from .options import add_inputs, add_job_options
+from .options import add_inputs, add_job_options, positive
 from .reporting import run_and_report
 
 EXAMPLES = """
   mapfold run word_count.py books/
   mapfold run jobs.py:by_hour 'logs/*.gz' -o out/ --partitions 4 -D minimum=3
+  mapfold run job.py sample.txt --trace
+  mapfold run job.py sample.txt --check
   mapfold run job.py sample.txt --engine inline"""
 
 
@@ -37,10 +41,20 @@ def add_arguments(parser: ArgumentParser) -> None:
 def add_run_options(parser: ArgumentParser) -> None:
     """Those that `mf.main` takes as well."""
     add_inputs(parser)
+    add = parser.add_argument_group("looking inside").add_argument
+    add("--trace", action="store_true", help="show what each stage did, on stderr")
+    add("--trace-rows", type=positive, metavar="N", help="trace, with up to N rows for each stage (default: 30)")
+    add("--check", action="store_true", help="first test that other splits and combining give the same answer")
     add_job_options(parser)
 
 
 def execute(options: Namespace, stdout: IO[bytes]) -> None:
+    if (
+        not options.job.endswith(".py")
+        and ".py:" not in options.job
+        and any(path.endswith(".py") for path in options.inputs)
+    ):
+        raise UsageError("the job's file comes first: mapfold run JOB.py INPUT...")
     run_job(load_job(options.job), options, stdout)
 
 
@@ -51,7 +65,12 @@ def run_job(job: Job, options: Namespace, stdout: IO[bytes]) -> None:
         input = copy.copy(job.input)
         vars(input)["encoding"] = canonical(options.encoding)
         job = job.replace(input=input)
-    run_and_report(job, options, stdout, lambda summary: [f"{plural(summary.pairs, 'pair')} mapped"])
+    run: Callable[..., Result] = Job.run
+    if options.trace or options.trace_rows or options.check:
+        from .inspecting import run_inspected
+
+        run = partial(run_inspected, options)
+    run_and_report(job, options, stdout, run=run)
 
 
 def load_job(argument: str) -> Job:

@@ -1,0 +1,30 @@
+"""mapfold run --check and --trace"""
+
+import sys
+from argparse import Namespace
+from contextlib import ExitStack
+from typing import Any
+
+from ..engines.base import Engine
+from ..inspection.checking import checked
+from ..inspection.tracing import ROWS, Tracer
+from ..job import Job
+from ..result import Result
+
+
+def run_inspected(flags: Namespace, job: Job, sources: list[str], to: Any, *, engine: Engine, **options: Any) -> Result:
+    """`job.run`, with what the flags ask for told on stderr, ahead of the results."""
+
+    def tell(text: str) -> None:
+        options["progress"].close()
+        print(text, file=sys.stderr, flush=True)
+
+    with ExitStack() as stack:
+        if flags.check:
+            engine = stack.enter_context(checked(job, sources, to, engine, options))
+            if not flags.quiet:
+                tell("check passed: the answer does not depend on the splits or on combining")
+        if flags.trace or flags.trace_rows:
+            tracer: Tracer = Tracer(flags.trace_rows or ROWS, lambda: tell(f"{tracer.text()}\n"))
+            engine = tracer.watching(engine)
+        return job.run(sources, to, engine=engine, **options)

@@ -1,0 +1,311 @@
+"""Take notes inside a task, in whichever process runs it, without changing what it does."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial, reduce
+from typing import Any, cast
+
+from ..components import Mapper, MaybePairs, Reducer, Split
+from ..display.text import harmless
+from ..errors import Error
+from ..kernels import Merge, PairWriter, Sink, Values, add_values, key_bytes, read_pairs
+from ..plan import BulkReducer, Function
+from ..shuffle.pieces import Partition
+from ..shuffle.runs import merge_range
+from ..tasks.attempt import Attempt, Outcome, Task
+from ..tasks.failures import is_fatal, summarize
+from ..tasks.map_task import MapTask
+from ..tasks.reduce_task import ReduceTask
+from ..tasks.watching import Watcher
+from .brief import brief, brief_key, brief_pair
+from .notes import Kind, Notes, Row, Section, Series
+
+_BYTES_TO_WATCH = 1 << 18  # a task's later splits are only counted, and so keep their fast path
+_PAIRS_TO_FOLLOW = 20_000
+
+
+class Recorder(Watcher):
+    """Notes the first `room` rows of the first `room` sections, and counts the rest."""
+
+    def __init__(self, room: int) -> None:
+        self.room = room
+        self.sections: list[Section] = []
+        self.mapping = Section("map")
+        self.combining = Section("combine")
+        self.reducing: Section | None = None  # from a Reducer's setup to its cleanup, even in the middle of a split
+        self.unfinished: list[Row] = []
+        self.is_watching = False
+        self.bytes = self.records = 0
+
+    def run(self, task: Task, attempt: Attempt) -> None:
+        if not isinstance(task, (MapTask, ReduceTask)):
+            return task.run(attempt)
+        self.task, self.attempt, self.step = task, attempt, attempt.plan.steps[task.step]
+        self.summands = _Summands(self.room, is_wanted=self.step.sums and isinstance(task, MapTask))
+        failure = None
+        try:
+            task.run(attempt)
+            if self.step.sums and isinstance(task, MapTask):
+                self._read_sums()
+        except Error as error:
+            failure = error
+            for row in self.unfinished[-1:]:
+                row.problem = "failed"
+        self._end_split()
+        if isinstance(task, MapTask) and self.step.combining and (self.combining.rows or not failure):
+            self.sections.append(self.combining)
+        if failure:
+            attempt.outcome = Outcome()
+        attempt.outcome.notes = Notes(task.step, self.sections, failure)
+
+    def split(self, split: Split) -> bool:
+        self._end_split()
+        self.is_watching = len(self.sections) < self.room and self.bytes < _BYTES_TO_WATCH
+        self.bytes += split.size
+        self.mapping = self._begin("map", self._name_of(split))
+        if not self.is_watching:
+            self.summands.give_up()
+        return self.is_watching
+
+    def _name_of(self, split: Split) -> str:
+        is_stored = cast(MapTask, self.task).inputs[len(self.sections)].is_stored
+        if is_stored or (split.start, split.end) == (0, None):
+            return split.path
+        end = split.start + split.size if split.file else split.end
+        return f"{split.path}, {'bytes' if split.file else 'from'} {brief(split.start)} to {brief(end)}"
+
+    def _end_split(self) -> None:
+        records = self.attempt.outcome.records
+        self.mapping.count = max(records - self.records, len(self.mapping.rows))
+        self.records = records
+
+    def _begin(self, kind: Kind, name: Partition = "") -> Section:
+        self.sections.append(Section(kind, name))
+        return self.sections[-1]
+
+    def mapper(self, function: Function | None) -> Function | None:
+        if not self.is_watching:
+            return function
+        rows, call = self.mapping.rows, function or Mapper().map
+
+        def watched(key: Any, value: Any) -> Any:
+            if len(rows) < self.room:
+                rows.append(self.open_row(brief_pair((key, value))))
+                return self.summands.follow(self.noted(call(key, value), rows[-1]))
+            return self.summands.follow(call(key, value))
+
+        return watched
+
+    def bad_record(self, error: BaseException, key: Any) -> None:
+        if is_fatal(error):
+            return
+        if self.is_watching and not self.unfinished and len(self.mapping.rows) < self.room:
+            self.mapping.rows.append(self.open_row(f"({brief_key(key)}, ?)"))  # the input format could not read it
+        if self.unfinished:
+            row = self.unfinished.pop()
+            row.problem = f"{'skipped' if self.attempt.plan.skip_bad else 'failed'}: {harmless(summarize(error)[:200])}"
+            if self.attempt.plan.skip_bad:
+                row.pairs = self._pairs()
+
+    def hook(self, name: str, pairs: MaybePairs) -> MaybePairs:
+        section = self.reducing or self.mapping
+        if name == "cleanup":
+            self.reducing = None
+        part = {"map": self.step.mapper, "combine": self.step.combining}.get(section.kind, self.step.reducer)
+        is_inherited = getattr(type(part), name) in (getattr(Mapper, name), getattr(Reducer, name))
+        if not is_inherited and name not in section.hooks and len(self.sections) <= self.room:
+            section.hooks[name] = self.open_row(f"{name}()")
+            pairs = self.noted(pairs, section.hooks[name])
+        return cast(MaybePairs, self.summands.follow(pairs))
+
+    def groups(self, merge: Merge, partition: Partition | None) -> Merge:
+        part: object = self.step.combining
+        if partition is None:
+            if self.step.sums:
+                return merge  # the hash table has done some of the adding; `_read_sums` sees the whole
+            section = self.combining
+        elif cast(ReduceTask, self.task).is_ranking:
+            section, part = self._begin("top"), None
+        else:
+            section, part = self._begin("reduce" if self.step.reducer else "route", partition), self.step.reducer
+        if isinstance(part, BulkReducer):
+            return merge
+        self.reducing = section if isinstance(part, Reducer) else None
+        room = self.room if partition is None or len(self.sections) <= self.room else 0
+        return cast(Merge, _WatchedMerge(merge, self, section, room))
+
+    def _read_sums(self) -> None:
+        """A stock sum is made inside the hash table, with no call to watch. So read the runs that the table wrote."""
+        context, layout = self.attempt.context, self.step.layout._replace(grouped=False)
+        extents = [run.between(b"", None) for run in self.attempt.outcome.runs]
+        merge = merge_range(extents, b"", None, layout, context.folder, context.budget, lambda _: None)
+        rows = self.combining.rows
+
+        def note(key: Any, sums: Iterator[Any]) -> None:
+            key, pairs = key[1] if self.step.group_by else key, self._pairs()
+            for total in sums:
+                pairs.add((key, total))
+            rows.append(Row(brief_key(key), self.summands.of(key), pairs))
+            if len(rows) == self.room:
+                raise _Enough
+
+        with suppress(_Enough):
+            merge.reduce(note, Sink())
+        merge.reduce(lambda key, sums: None, Sink())
+        self.combining.count = merge.groups
+
+    def open_row(self, subject: str, values: Series | None = None) -> Row:
+        """It is unfinished until all its pairs have been `noted`."""
+        self.unfinished.append(Row(subject, values, self._pairs()))
+        return self.unfinished[-1]
+
+    def noted(self, pairs: Any, row: Row) -> Any:
+        if pairs is None:
+            self.unfinished.remove(row)
+        return self._noting(pairs, row) if _are_pairs(pairs) else pairs
+
+    def _noting(self, pairs: Any, row: Row) -> Iterator[Any]:
+        yield from map(cast(Series, row.pairs).add, pairs)
+        self.unfinished.remove(row)
+
+    def _pairs(self) -> Series:
+        return Series(self.room, brief_pair)
+
+
+def _are_pairs(pairs: object) -> bool:
+    """Anything else goes to the sink as it is, which says what is wrong with it."""
+    return hasattr(pairs, "__iter__") and not isinstance(pairs, (str, bytes, dict))
+
+
+class _Enough(Exception):
+    """Leaves a merge between two keys, so that it can go on unwatched."""
+
+
+class _Summands:
+    """The values that a mapper gave for each key, as far as they could be followed."""
+
+    def __init__(self, room: int, is_wanted: bool) -> None:
+        self.room = room
+        self.by_key: dict[bytes, Series] = {}
+        self.left = _PAIRS_TO_FOLLOW if is_wanted else 0
+
+    def give_up(self) -> None:
+        self.left = 0
+
+    def follow(self, pairs: Any) -> Any:
+        return self._following(pairs) if self.left and _are_pairs(pairs) else pairs
+
+    def _following(self, pairs: Any) -> Iterator[Any]:
+        taken = []
+        for pair in pairs:
+            yield pair
+            if self.left:
+                self.left -= 1
+                taken.append((key_bytes(pair[0]), brief(pair[1])))
+        # Only now, because the pairs of a record that turns out to be bad are taken back.
+        for key, text in taken:
+            self.by_key.setdefault(key, Series(self.room, str)).add(text)
+
+    def of(self, key: Any) -> Series:
+        values = self.by_key.get(key_bytes(key), Series(0, str))
+        values.is_counted = self.left > 0
+        return values
+
+
+class _WatchedMerge:
+    """Stands in for a Merge. Once it has noted `room` rows, the real one takes over at full speed."""
+
+    def __init__(self, merge: Merge, recorder: Recorder, section: Section, room: int) -> None:
+        self.merge, self.recorder, self.section, self.room = merge, recorder, section, room
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.merge, name)
+
+    def reduce(self, function: Function, sink: Sink) -> None:
+        self._reduce(function, sink, partial(self.merge.reduce, function))
+
+    def add_up(self, sink: Sink) -> None:
+        self._reduce(lambda key, values: [(key, reduce(add_values, values, 0))], sink, self.merge.add_up)
+
+    def _reduce(self, function: Function, sink: Sink, unwatched: Callable[[Sink], None]) -> None:
+        before = self.merge.groups
+        try:
+            if len(self.section.rows) < self.room:
+                with suppress(_Enough):
+                    self.merge.reduce(partial(self._call, function), sink)
+            unwatched(sink)
+        finally:
+            self.section.count += self.merge.groups - before
+
+    def _call(self, function: Function, key: Any, values: Values) -> Any:
+        recorder, seen = self.recorder, Series(self.room, brief)
+        # Under `group_by`, a combiner's merge has (group, key) for a key.
+        row = recorder.open_row(
+            brief_key(key[1] if self.section.kind == "combine" and recorder.step.group_by else key), seen
+        )
+        self.section.rows.append(row)
+        try:
+            pairs = recorder.noted(function(key, _WatchedValues(values, seen)), row)
+        except BaseException:
+            _read_on(values, seen)
+            raise
+        if pairs is None or _are_pairs(pairs):
+            return self._ending(pairs or (), values, seen)
+        _read_on(values, seen)
+        return pairs
+
+    def _ending(self, pairs: Any, values: Values, seen: Series) -> Iterator[Any]:
+        try:
+            yield from pairs
+        finally:
+            _read_on(values, seen)
+        if len(self.section.rows) == self.room:
+            raise _Enough
+
+    def unwrap(self, sink: Sink, limit: int | None) -> None:
+        rows = self.section.rows
+
+        def pass_on(block: bytes) -> None:
+            pairs = list(read_pairs(block))
+            rows.extend(Row(brief_pair(pair)) for pair in pairs[: self.room - len(rows)])
+            self.section.count += len(pairs)
+            sink.drain(pairs)
+
+        tee = PairWriter(pass_on)
+        self.merge.unwrap(tee, limit)
+        tee.close()
+
+
+def _read_on(values: Values, seen: Series) -> None:
+    """The shuffle brought these values, even if the reducer did not want them."""
+    seen.is_counted = False
+    with suppress(Exception):  # one that cannot be unpickled would have gone unnoticed
+        while (value := next(values, seen)) is not seen:
+            if seen.count >= seen.room:
+                return
+            seen.add(value)
+        seen.is_counted = True
+
+
+class _WatchedValues:
+    """A key's values, with the same rule of one pass and the same complaints."""
+
+    __slots__ = ("_seen", "_values")
+
+    def __init__(self, values: Values, seen: Series) -> None:
+        self._values, self._seen = values, seen
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self._seen.add, self._values)
+
+    def __next__(self) -> Any:
+        return self._seen.add(next(self._values))
+
+    def __str__(self) -> str:
+        return str(self._values)
+
+    def __reduce__(self) -> Any:
+        return self._values.__reduce__()
+
+
+_WatchedValues.__name__ = f"{Values.__module__}.{Values.__name__}"  # as Python's own TypeErrors call it

@@ -1,0 +1,122 @@
+"""Run a job while its tasks take notes, and gather those as a trace."""
+
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import takewhile
+from typing import IO, Any
+
+from ..engines.base import Engine, Runner, T
+from ..errors import Error, UsageError
+from ..job import Job
+from ..plan import Plan
+from ..result import Result
+from ..running import PathLike, Source
+from ..shipping import Classes
+from ..tasks.attempt import Context, Outcome
+from .engines import Start, altered
+from .notes import Notes, Section
+from .recorder import Recorder
+from .stages import Stage, stages_of
+from .views import as_html, as_text
+
+ROWS = 30
+
+
+class Trace:
+    """What each stage of one run did. Print it, or leave it at the end of a notebook's cell."""
+
+    def __init__(self, stages: list[Stage], result: Result) -> None:
+        self._stages = stages
+        self.result = result
+
+    def text(self, columns: int | None = None) -> str:
+        """In lines no wider than `columns`, or than the terminal."""
+        return _as_text(self._stages, columns)
+
+    def __repr__(self) -> str:
+        return self.text()
+
+    def _repr_html_(self) -> str:
+        return as_html(self._stages)
+
+
+def trace(
+    job: Job,
+    source: Source | Sequence[Source],
+    to: PathLike | IO[bytes] | None = None,
+    *,
+    rows: int = ROWS,
+    engine: Engine | None = None,
+    **options: Any,
+) -> Trace:
+    """Run a job as `job.run` does, and note up to `rows` rows of each stage. An error carries the trace so far."""
+    tracer = Tracer(rows)
+    try:
+        result = job.run(source, to, engine=tracer.watching(engine), **options)
+    except Error as error:
+        if text := tracer.text():
+            error.add_note(f"\n{text}")
+            if in_notebook := vars(error).get("_render_traceback_"):  # which takes the place of the notes too
+                vars(error)["_render_traceback_"] = partial(list, [*text.split("\n"), "", *in_notebook()])
+        raise
+    return Trace(tracer.stages, result)
+
+
+class Tracer:
+    """Gathers the notes of one run. `on_end` is called when its tasks are over, which is before any output is given."""
+
+    def __init__(self, rows: int, on_end: Callable[[], object] = lambda: None) -> None:
+        if not isinstance(rows, int) or rows < 1:
+            raise UsageError(f"a trace shows 1 or more rows of each stage, not {rows!r}")
+        self.rows, self.on_end = rows, on_end
+        self.steps: dict[int, list[Section]] = {}
+        self.stages: list[Stage] = []
+
+    def text(self) -> str:
+        return _as_text(self.stages, None)
+
+    def watching(self, engine: Engine | None) -> Engine:
+        return altered(engine, self._start)
+
+    def _start(self, start: Start, context: Context, classes: Classes) -> Runner:
+        runner = start(context._replace(watcher=partial(Recorder, self.rows)), classes)
+        vars(runner).update(run=partial(self._run, runner.run), close=partial(self._end, runner.close, context.plan))
+        return runner
+
+    def _run(
+        self, run: Callable[..., Iterator[tuple[int, T, Outcome]]], tasks: Iterable[T], report: Callable[[int], None]
+    ) -> Iterator[tuple[int, T, Outcome]]:
+        """Notes are taken in the order of the tasks, so a failure is raised once all before it are in."""
+        waiting: dict[int, Notes | None] = {}
+        turn = 0
+        until_failure = takewhile(lambda _: not any(each and each.error for each in waiting.values()), tasks)
+        for index, task, outcome in run(until_failure, report):
+            waiting[index], outcome.notes = outcome.notes, None
+            if not ((notes := waiting[index]) and notes.error):
+                yield index, task, outcome
+            while turn in waiting:
+                if notes := waiting.pop(turn):
+                    self._take(notes, keep_rows=turn < self.rows)
+                turn += 1
+
+    def _take(self, notes: Notes, keep_rows: bool) -> None:
+        for section in () if keep_rows else notes.sections:
+            section.rows, section.hooks = [], {}
+        self.steps.setdefault(notes.step, []).extend(notes.sections)
+        if notes.error:
+            raise notes.error
+
+    def _end(self, close: Callable[[], None], plan: Plan) -> None:
+        close()
+        steps, self.steps = self.steps, {}
+        for index, sections in steps.items():
+            prefix = f"Step {index + 1}. " if len(plan.steps) > 1 else ""
+            stages = stages_of(plan, index, sections, self.rows)
+            self.stages += [stage._replace(title=prefix + stage.title) for stage in stages]
+        if steps:
+            self.on_end()
+
+
+def _as_text(stages: list[Stage], columns: int | None) -> str:
+    return as_text(stages, columns or shutil.get_terminal_size((100, 24)).columns)
