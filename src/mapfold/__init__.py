@@ -38,6 +38,9 @@ if TYPE_CHECKING:
     from .formats.parquet import Parquet as Parquet
     from .formats.records import Records as Records
     from .formats.sequence_file import SequenceFile as SequenceFile
+    from .inspection.checking import check as check
+    from .inspection.tracing import Trace as Trace
+    from .inspection.tracing import trace as trace
     from .job import Job as Job
     from .jobs.phrase_counts import Phrases as Phrases
     from .jobs.top_values import Field as Field
@@ -62,6 +65,8 @@ _MODULES = {
     "formats.parquet": "Parquet",
     "formats.records": "Records",
     "formats.sequence_file": "SequenceFile",
+    "inspection.checking": "check",
+    "inspection.tracing": "Trace trace",
     "job": "Job",
     "jobs": "jobs",
     "jobs.phrase_counts": "Phrases",
