@@ -4,7 +4,6 @@ import os
 import pickle
 import select
 import signal
-import subprocess
 import sys
 import time
 from collections import deque
@@ -18,12 +17,9 @@ from ..shipping import Classes
 from ..tasks.attempt import Context, Outcome
 from . import channel
 from .base import T, sending
+from .launch import launch
+from .relay import Relay
 
-# A fresh interpreter, not a fork: the caller may have threads, and its script needs no `if __name__` guard.
-_BOOT = (
-    "import sys; sys.path.append(sys.argv[1]); from mapfold.engines.worker import serve; serve(*map(int, sys.argv[2:]))"
-)
-_PACKAGE_PARENT = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
 _POLL_MILLISECONDS = 100
 _SECONDS_TO_EXIT = 5
 # After a failure, earlier tasks get this long to fail too, so that the message is about the first bad record.
@@ -31,18 +27,11 @@ _SECONDS_FOR_EARLIER_FAILURES = 1
 
 
 class _Worker:
-    def __init__(self) -> None:
+    def __init__(self, is_stock: bool, prints_to: int) -> None:
         (their_orders, self.orders), (self.answers, their_answers) = os.pipe(), os.pipe()
         their_lifeline, self.lifeline = os.pipe()
         theirs = (their_orders, their_answers, their_lifeline)
-        # In a group of its own, a worker is spared Ctrl-C, and can be killed along with whatever it has started.
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", f"-Xutf8={sys.flags.utf8_mode}", "-c", _BOOT, _PACKAGE_PARENT, *map(str, theirs)],
-            stdin=subprocess.DEVNULL,
-            stdout=2,
-            pass_fds=theirs,
-            process_group=0,
-        )
+        self.process = launch(theirs, is_stock, prints_to)
         for pipe in theirs:
             os.close(pipe)
         self.has_job = False
@@ -59,8 +48,11 @@ class _Worker:
             self._kill()
 
     def bury(self) -> int:
-        with suppress(subprocess.TimeoutExpired):
-            self.process.wait(_SECONDS_TO_EXIT)
+        deadline = time.monotonic() + _SECONDS_TO_EXIT
+        poller = select.poll()
+        poller.register(self.answers, select.POLLHUP)
+        while self.process.poll() is None and time.monotonic() < deadline and not poller.poll(_POLL_MILLISECONDS):
+            pass
         self._kill()
         os.close(self.answers)
         os.close(self.lifeline)
@@ -81,7 +73,9 @@ class _Order:
 class Pool:
     def __init__(self, context: Context, classes: Classes) -> None:
         self.context, self.classes = context, classes
-        self.is_plain = context.plan.is_stock and not classes and not context.plan.config
+        has_only_text = all(type(side) is str for setting in context.plan.config.items() for side in setting)
+        self.is_plain = context.plan.is_stock and not classes and has_only_text
+        self.relay = Relay(context.folder)
         self.workers: list[_Worker] = []
         self.shipment: bytes | None = None
         self.retries = 0
@@ -131,7 +125,7 @@ class Pool:
 
     def _start_worker(self) -> _Worker:
         try:
-            worker = _Worker()
+            worker = _Worker(self.is_plain, self.relay.target)
         except OSError as error:
             raise JobError(f"cannot start a worker: {error.strerror}; lower --workers") from None
         self.workers.append(worker)
@@ -164,6 +158,7 @@ class Pool:
         for worker, _ in busy:
             poller.register(worker.answers, select.POLLIN)
         ready = dict(poller.poll(_POLL_MILLISECONDS))
+        self.relay.pass_on()
         for worker, order in busy:
             try:
                 if worker.answers not in ready:
@@ -205,3 +200,4 @@ class Pool:
             worker.dismiss()
         for worker in workers:
             worker.bury()
+        self.relay.close()

@@ -1,0 +1,104 @@
+"""Start a worker's process. In a group of its own, it is spared Ctrl-C, and can be killed with whatever it starts."""
+
+import gc
+import os
+import signal
+import sys
+from contextlib import suppress
+from typing import NoReturn, Protocol
+
+from .worker import serve
+
+_BOOT = (
+    "import sys; sys.path.append(sys.argv[1]); from mapfold.engines.worker import serve; serve(*map(int, sys.argv[2:]))"
+)
+_PACKAGE_PARENT = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
+
+
+class Process(Protocol):
+    pid: int
+
+    def poll(self) -> int | None: ...
+
+    def wait(self) -> int: ...
+
+
+def launch(pipes: tuple[int, int, int], is_stock: bool, prints_to: int) -> Process:
+    """A fork is ready a tenth of a second sooner, but is safe only without threads, and would show a user's code the
+    caller's open files and random state.
+    """
+    if is_stock and _is_only_thread():
+        return _Fork(pipes)
+    import subprocess
+
+    return subprocess.Popen(
+        [sys.executable, "-P", f"-Xutf8={sys.flags.utf8_mode}", "-c", _BOOT, _PACKAGE_PARENT, *map(str, pipes)],
+        stdin=subprocess.DEVNULL,
+        stdout=prints_to,
+        stderr=prints_to,
+        pass_fds=pipes,
+        process_group=0,
+    )
+
+
+def _is_only_thread() -> bool:
+    """Libraries start threads that Python does not know of. Only Linux lists those."""
+    try:
+        return len(os.listdir("/proc/self/task")) == 1
+    except OSError:
+        return False
+
+
+class _Fork:
+    def __init__(self, pipes: tuple[int, int, int]) -> None:
+        self.status: int | None = None
+        # No handler of the caller's may run in the worker.
+        blocked = signal.pthread_sigmask(signal.SIG_BLOCK, _handled_signals())
+        try:
+            self.pid = os.fork()
+            if not self.pid:
+                _become_worker(pipes, blocked)
+            with suppress(OSError):
+                os.setpgid(self.pid, 0)  # on both sides, since either may run first
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
+
+    def poll(self, flags: int = os.WNOHANG) -> int | None:
+        if self.status is None:
+            try:
+                pid, status = os.waitpid(self.pid, flags)
+            except ChildProcessError:  # the caller reaps its children itself
+                pid, status = self.pid, 0
+            self.status = os.waitstatus_to_exitcode(status) if pid else None
+        return self.status
+
+    def wait(self) -> int:
+        return self.poll(0) or 0
+
+
+def _handled_signals() -> list[int]:
+    return [number for number in range(1, signal.SIGSYS + 1) if callable(signal.getsignal(number))]
+
+
+def _become_worker(pipes: tuple[int, int, int], blocked: set[int | signal.Signals]) -> NoReturn:
+    """Nothing of the caller's is finalized here: that would flush its buffers, or close descriptors now in new use."""
+    try:
+        gc.freeze()
+        os.setpgid(0, 0)
+        for number in _handled_signals():
+            signal.signal(number, signal.SIG_DFL)
+        signal.set_wakeup_fd(-1)
+        signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
+        for descriptor in {*map(int, os.listdir("/proc/self/fd"))} - {0, 1, 2, *pipes}:
+            with suppress(OSError):
+                os.close(descriptor)
+        _callers_streams = sys.stdout, sys.stderr
+        sys.stderr = open(2, "w", closefd=False)  # noqa: SIM115
+        serve(*pipes)
+    except Exception:
+        sys.excepthook(*sys.exc_info())
+        sys.stderr.flush()
+    finally:
+        os._exit(1)
