@@ -25,7 +25,10 @@ def join_kernels() -> str:
     return str(joined)
 
 
-core = Extension("mapfold.kernels._core", [join_kernels()], extra_compile_args=["-O3", "-fno-strict-aliasing"])
+# In a module this large, GCC would otherwise stop inlining long before it reached the hot loops. Clang has no need.
+INLINING = "--param=inline-unit-growth=200 --param=max-inline-insns-single=400 -Wno-unused-command-line-argument"
+FLAGS = ["-O3", "-g0", "-fno-strict-aliasing", "-Wno-sign-compare", *INLINING.split()]
+core = Extension("mapfold.kernels._core", [join_kernels()], extra_compile_args=FLAGS)
 directives = {
     "language_level": 3,
     "boundscheck": False,

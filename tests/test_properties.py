@@ -16,6 +16,7 @@ from strategies import InProcess, amounts, engines, keys, pairs, texts
 
 import mapfold as mf
 from mapfold.kernels import count_filled_lines, count_lines, is_utf8, key_bytes
+from mapfold.plan import AtLeast
 
 
 def collect(key, values):
@@ -135,6 +136,15 @@ def test_top(data, engine, n):
     same(mf.Job().top(n).run(mf.Items(data), engine=engine), model.top(data, n))
     by_key = sorted(data, key=lambda pair: model.order(pair[0]))[:n]
     same(mf.Job().top(n, by="key").run(mf.Items(data), engine=engine), by_key)
+
+
+@given(pairs(values=st.none()), engines, st.sampled_from([None, 0, 2]), st.sampled_from([1, 2]), st.booleans())
+def test_counts_are_ranked_without_a_sorted_shuffle(data, engine, n, least, by_value):
+    records = mf.Items([(0, (key, "x")) for key, _ in data])
+    job = mf.Job(mf.Field(), AtLeast(least), combiner=mf.Sum(), partitions=3).top(n, by="value" if by_value else "key")
+    assert "no sort" in job.explain()
+    counts = [pair for pair in model.run([((key, "x"), 1) for key, _ in data], None, total) if pair[1] >= least]
+    same(job.run(records, engine=engine), model.top(counts, n) if by_value else counts[:n])
 
 
 @given(pairs(values=st.integers(0, 3)), engines, st.sampled_from([1, 4]), st.sampled_from([6, None]))

@@ -1,6 +1,7 @@
 """Tokens, and the jobs that count and index them."""
 
 import json
+import random
 import shutil
 import tempfile
 from collections import Counter
@@ -69,6 +70,32 @@ def test_every_short_cut_agrees_with_the_rules(text, kind, keep_case, stopwords)
         patch.setattr(tokenizer, "_PORTION", 3)
         assert list(tokens.stream(text)) == list(tokens.ngrams(text, 1)) == tokens(text) == tokens.tokens_by_rule(text)
     assert list(tokens.ngrams(text, 2)) == [f"{a} {b}" for run in tokens.runs_by_rule(text) for a, b in pairwise(run)]
+
+
+@pytest.mark.parametrize("kind", tokenizer.KINDS)
+def test_every_character_has_the_role_that_the_rules_give_it(kind):
+    tokens = mf.Tokenizer(kind)
+    characters = [chr(code) for code in range(0x10000) if not 0x4E10 < code < 0x9FF0 and not 0xAC40 < code < 0xD790]
+    for start in range(0, len(characters), 2000):
+        text = " ".join(f"A{each} {each}가{each}'{each}" for each in characters[start : start + 2000])
+        assert tokens(text) == tokens.tokens_by_rule(text)
+        assert list(tokens.ngrams(text, 2)) == [
+            " ".join(two) for run in tokens.runs_by_rule(text) for two in pairwise(run)
+        ]
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize(("ngram", "memory"), [(1, "64M"), (2, "64M"), (1, "200K")])
+def test_more_distinct_words_than_a_table_is_let_hold(sh, ngram, memory):
+    draw = random.Random(1)
+    words = [f"{draw.choice(['W', 'Слово', 'x' * 40])}{int(1e6 ** draw.random())}" for _ in range(240_000)]
+    lower = [word.lower() for word in words]
+    counts = Counter(lower if ngram == 1 else map(" ".join, pairwise(lower)))
+    expected = sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))
+    path, engine = sh.write("a", " ".join(words)), mf.Inline(memory=memory)
+    for n in None, 300:
+        result = mf.jobs.words(mf.Words(ngram=ngram), n=n).run(path, engine=engine)
+        assert (list(result), result.summary.keys) == (expected[:n], len(counts))
 
 
 @pytest.mark.parametrize(

@@ -23,6 +23,10 @@ NOT_INPUT = frozenset({SUCCESS, "_temporary", "_logs", METADATA})
 Identity = tuple[int, int]
 
 
+class NoMatch(InputError):
+    """A source names no file."""
+
+
 def identity(status: os.stat_result) -> Identity:
     return status.st_dev, status.st_ino
 
@@ -76,6 +80,8 @@ def list_files(source: str) -> Iterator[tuple[str, File]]:
         with reading("standard input"):
             yield STDIN, File(STDIN, 0, identity(os.fstat(sys.stdin.fileno())), is_pipe=True)
         return
+    if not source:
+        raise NoMatch("an input's path is empty; is a variable not set?")
     try:
         where = resolve(source)
         if isinstance(where, Url):
@@ -169,7 +175,7 @@ def _outermost(matches: Iterable[str], pattern: str) -> list[str]:
     found = [path for path in matches if os.path.basename(path) not in NOT_INPUT]
     if not found:
         problem = "matches no file" if glob.escape(pattern) != pattern else "does not exist"
-        raise InputError(f"the input {pattern} {problem}")
+        raise NoMatch(f"the input {pattern} {problem}")
     # `**` matches folders as well as what is in them, and no file should be read twice for that.
     folders = {os.path.normpath(path) for path in found}
     return sorted({path for path in found if folders.isdisjoint(_parents(os.path.normpath(path)))})

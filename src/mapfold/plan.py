@@ -1,6 +1,6 @@
 """A job as data: its steps, and the path that each will take."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Literal, NamedTuple, Protocol
 
 from .components import Fold, InputFormat, Mapper, OutputFormat, RecordStream, Reducer, Split
@@ -21,6 +21,17 @@ class StockMapper(Mapper):
 
     def recipe(self, format: InputFormat) -> Recipe | None:
         return None
+
+
+class AtLeast:
+    """A reducer that adds up counts, and leaves out the keys with too few."""
+
+    def __init__(self, count: int) -> None:
+        self.count = count
+
+    def __call__(self, key: Any, counts: Iterator[int]) -> list[tuple[Any, int]]:
+        total = sum(counts)
+        return [(key, total)] if total >= self.count else []
 
 
 class MapRecords(Protocol):
@@ -64,6 +75,7 @@ class Step(NamedTuple):
     partitions: int = 1
     ranked: Literal["value", "key"] | None = None
     limit: int | None = None
+    as_taught: bool = False  # shuffle by partition and in order even where the answer does not need it
 
     @property
     def shuffles(self) -> bool:
@@ -72,7 +84,14 @@ class Step(NamedTuple):
 
     @property
     def layout(self) -> KeyLayout:
-        return KeyLayout(self.partitions > 1 or self.partitioner is not None, self.group_by is not None)
+        is_divided = self.partitions > 1 and not self.ranks_counts
+        return KeyLayout(is_divided or self.partitioner is not None, self.group_by is not None)
+
+    @property
+    def ranks_counts(self) -> bool:
+        """Whether only a ranking sees the counts that are shuffled, so that they need no partitions and no sort."""
+        adds_up = type(self.reducer) in (Sum, Count, AtLeast) and self.counting_mapper is not None
+        return adds_up and self.ranked is not None and not self.as_taught
 
     @property
     def combining(self) -> Reducer | Fold | Function | None:
@@ -142,7 +161,9 @@ def _explain_step(step: Step, input: InputFormat | None) -> list[tuple[str, str]
         stages.append(("combine", f"{combining}: called for each key whenever a map task spills or ends"))
     elif step.reducer:
         stages.append(("combine", "none: every value is shuffled; a Fold or a combiner would move less"))
-    if step.shuffles:
+    if step.ranks_counts:
+        stages.append(("shuffle", "by hash, with no sort, because a ranking of counts follows"))
+    elif step.shuffles:
         chooser = name_of(step.partitioner) if step.partitioner else "Hadoop's hash"
         groups = f", grouped by {name_of(step.group_by)}" if step.group_by else ""
         stages.append(("shuffle", f"{step.partitions} partition(s) by {chooser}{groups}; distinct keys are sorted"))

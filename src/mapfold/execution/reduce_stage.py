@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from ..components import Reducer
 from ..kernels import check_partition_names, partition_prefix
-from ..plan import Step
+from ..plan import Step, is_stock
 from ..shuffle.pieces import Partition
 from ..shuffle.runs import Run, range_starts
 from ..tasks.reduce_task import ReduceTask, Share
@@ -29,7 +29,8 @@ def reduce_tasks(
     is_ranking = partitions is None
     prefixes = [partition_prefix(each) for each in partitions] if partitions and step.layout.partitioned else [b""]
     size = sum(run.offsets[-1] for run in runs)
-    count = min(2 * workers, 1 + size // _SMALLEST_STOCK_TASK) if is_ranking or step.is_stock else 4 * workers
+    is_cheap = is_ranking or is_stock(step.reducer)
+    count = min(2 * workers, 1 + size // _SMALLEST_STOCK_TASK) if is_cheap else 4 * workers
     is_single = workers == 1 or (is_ranking and step.limit is not None)
     starts = range_starts(runs, 1 if is_single else max(count, size // _LARGEST_TASK))
     if isinstance(step.reducer, Reducer) and not is_ranking:

@@ -80,7 +80,8 @@ class Tracer:
         return altered(engine, self._start)
 
     def _start(self, start: Start, context: Context, classes: Classes) -> Runner:
-        runner = start(context._replace(watcher=partial(Recorder, self.rows)), classes)
+        plan = context.plan._replace(steps=tuple(step._replace(as_taught=True) for step in context.plan.steps))
+        runner = start(context._replace(plan=plan, watcher=partial(Recorder, self.rows)), classes)
         vars(runner).update(run=partial(self._run, runner.run), close=partial(self._end, runner.close, context.plan))
         return runner
 

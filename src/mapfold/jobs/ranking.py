@@ -1,26 +1,16 @@
 """Count what a mapper gives, and rank it: the shape of both `words` and `top`."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Literal
+from collections.abc import Iterable, Sequence
+from typing import Literal
 
 from ..components import InputFormat, Mapper
 from ..errors import UsageError
 from ..folds import Sum
 from ..formats.output import Text
 from ..job import Job
+from ..plan import AtLeast
 
 Order = Literal["count", "item"]
-
-
-class AtLeast:
-    """A reducer that adds up counts, and leaves out the keys with too few."""
-
-    def __init__(self, count: int) -> None:
-        self.count = count
-
-    def __call__(self, key: Any, counts: Iterator[int]) -> list[tuple[Any, int]]:
-        total = sum(counts)
-        return [(key, total)] if total >= self.count else []
 
 
 def ranking(

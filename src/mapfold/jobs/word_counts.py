@@ -57,9 +57,7 @@ class Words(StockMapper):
             return None
         if self.ngram > 1:
             return NgramTally, (tokenizer.normalizer, self.ngram)
-        special = None if tokenizer.kind == "chars" else tokenizer.stopwords
-        refine = str.split if tokenizer.kind == "space" and not special else tokenizer.tokens_by_rule
-        return WordTally, (refine, tokenizer.kind != "space", not tokenizer.keep_case, special)
+        return WordTally, (tokenizer.normalizer,)
 
 
 def words(

@@ -11,21 +11,24 @@ if TYPE_CHECKING:
     from .cells import *
     from .collector import *
     from .columns import *
+    from .cursors import *
     from .delimited import *
     from .fields import *
     from .json_lines import *
     from .keys import *
     from .lines import *
     from .merge import *
-    from .ngrams import *
     from .normal import *
+    from .normalizer import *
     from .partitions import *
     from .pipes import *
     from .ranking import *
+    from .scatter import *
     from .sink import *
     from .slices import *
     from .sums import *
     from .tally import *
+    from .words import *
     from .wrapping import *
     from .writers import *
 else:

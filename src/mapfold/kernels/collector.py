@@ -37,6 +37,8 @@ from .sums import check_summable
 from .table import SHORT_KEY, Probe, Slot, Table, find_slot, occupy
 from .values import SHOWN_KEY, VALUE_NONE, is_machine_int, put_int, put_value, skip_value, utf8_of
 
+# Is given the blocks of each run, and whether the run holds anything but sums.
+Spill = Callable[[Iterator[bytes], bool], None]
 # A staged pair. Its key, its shown key if it needs one, and its value unless that is the `amount`, follow it.
 Staged: Any = cython.struct(amount=longlong, key_length=Py_ssize_t, shown_length=Py_ssize_t, value_length=Py_ssize_t)
 
@@ -47,14 +49,11 @@ FEWEST_BLOCKS = declare(cython.const[Py_ssize_t], 64)
 
 @cclass
 class Collector(Sink):
-    """`spill` is given the blocks of each run, whether the run holds anything but sums, and whether it is the last.
-
-    With `summing`, ints are added up as they come; with `counting` as well, each value counts as 1.
-    """
+    """With `summing`, ints are added up as they come; with `counting` as well, each value counts as 1."""
 
     table: Table
     log: Buffer  # the values in the order in which they came, each after the serial number of its key and its size
-    spill: Callable[[Iterator[bytes], bool, bool], None]
+    spill: Spill
     budget: Py_ssize_t
     block_size: Py_ssize_t
     partitioner = declare(Partitioner)
@@ -65,7 +64,7 @@ class Collector(Sink):
 
     def __init__(
         self,
-        spill: Callable[[Iterator[bytes], bool, bool], None],
+        spill: Spill,
         budget: int,
         block_size: int,
         partitioner: Partitioner | None = None,
@@ -129,8 +128,7 @@ class Collector(Sink):
         plain: bint = put_key(out, key, 0)
         key_end: Py_ssize_t = out.size
         if not plain:
-            out.put_byte(SHOWN_KEY)
-            put_value(out, key, 0)
+            put_shown(out, key)
         shown_end: Py_ssize_t = out.size
         amount: longlong = 1
         if not self.counting and not (self.summing and is_machine_int(value, address(amount))):
@@ -160,11 +158,7 @@ class Collector(Sink):
     @exceptval(-1)
     def deliver(self) -> Py_ssize_t:
         table: Table = self.table
-        most_pairs: Py_ssize_t = self.staged.size // sizeof(Staged)
-        if table.count and self.is_full(most_pairs):
-            self.spill(self.blocks(), self.log.size > 0, False)
-            table.clear()
-        table.make_room(most_pairs)
+        self.make_room(self.staged.size // sizeof(Staged))
         probes = declare(Probe[128])
         at: p_uchar = self.staged.data
         end: p_uchar = at + self.staged.size
@@ -181,6 +175,16 @@ class Collector(Sink):
                 self.enter(table, address(probes[index]))
         self.staged.size = 0
         return 0
+
+    @cfunc
+    @final
+    @inline
+    @exceptval(-1)
+    def make_room(self, more: Py_ssize_t) -> Py_ssize_t:
+        if self.table.count and self.is_full(more):
+            self.empty()
+            self.table.clear()
+        return self.table.make_room(more)
 
     @cfunc
     @final
@@ -236,10 +240,17 @@ class Collector(Sink):
 
     def close(self) -> int:
         self.flush()
-        if self.table.count:
-            self.spill(self.blocks(), self.log.size > 0, True)
+        self.empty()
         self.table = Table()
         return self.pairs
+
+    @cfunc
+    @exceptval(-1)
+    def empty(self) -> Py_ssize_t:
+        """Pass on all that is in the table."""
+        if self.table.count:
+            self.spill(self.blocks(), self.log.size > 0)
+        return 0
 
     @cfunc
     @exceptval(-1)
@@ -257,7 +268,6 @@ class Collector(Sink):
         # Reduce tasks divide the keys where blocks start, so even a small run gets a fair number.
         block_size: Py_ssize_t = min(self.block_size, 1 + (16 * table.count + values.size) // FEWEST_BLOCKS)
         block: Buffer = Buffer()
-        amount: Buffer = Buffer()
         start: p_uchar = values.data
         end: p_uchar = start
         index: Py_ssize_t
@@ -273,14 +283,33 @@ class Collector(Sink):
                 if block.size >= block_size:
                     yield block.take()
             if self.summing:
-                amount.size = 0
-                put_int(amount, slot.amount)
                 block.put_sized(table.key_of(slot), slot.length)
-                block.put_sized(amount.data, amount.size)
+                block.put_byte(0)
+                amount: Py_ssize_t = block.size
+                put_int(block, slot.amount)
+                block.data[amount - 1] = block.size - amount
                 if block.size >= block_size:
                     yield block.take()
         if block.size:
             yield block.take()
+
+
+@cfunc
+def put_shown(out: Buffer, key: Any) -> Py_ssize_t:
+    out.put_byte(SHOWN_KEY)
+    return put_value(out, key, 0)
+
+
+@cfunc
+@inline
+@exceptval(check=False)
+def read_note(at: pointer[p_uchar], serial: pointer[cython.uint]) -> Py_ssize_t:
+    """Move `at` past an entry of a log. Returns the length of its value, which ends there."""
+    memcpy(serial, at[0], 4)
+    at[0] += 4
+    length: Py_ssize_t = read_varint(at)
+    at[0] += length
+    return length
 
 
 @cfunc
@@ -295,11 +324,8 @@ def gather_values(log: Buffer, items: pointer[Item], count: Py_ssize_t, ends: Bu
     length: Py_ssize_t
     at: p_uchar = log.data
     while at < log.data + log.size:
-        memcpy(address(serial), at, 4)
-        at += 4
-        length = read_varint(address(at))
+        length = read_note(address(at), address(serial))
         places[serial] += length
-        at += length
     total: Py_ssize_t = 0
     index: Py_ssize_t
     for index in range(count):
@@ -308,12 +334,9 @@ def gather_values(log: Buffer, items: pointer[Item], count: Py_ssize_t, ends: Bu
     extend(values, total)
     at = log.data
     while at < log.data + log.size:
-        memcpy(address(serial), at, 4)
-        at += 4
-        length = read_varint(address(at))
-        copy_bytes(values.data + places[serial], at, length)
+        length = read_note(address(at), address(serial))
+        copy_bytes(values.data + places[serial], at - length, length)
         places[serial] += length
-        at += length
     return values
 
 

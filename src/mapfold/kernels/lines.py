@@ -28,7 +28,7 @@ from .buffer import load_word
 from .writers import CR, LF, TAB
 
 CHECK_STRIDE = declare(cython.const[Py_ssize_t], 64)
-HIGH_BITS = declare(cython.const[ulonglong], 0x8080808080808080)
+HIGH_BITS = declare(ulonglong, 0x8080808080808080)
 
 
 @cfunc

@@ -26,10 +26,10 @@ from cython import (
 from cython.cimports.libc.string import memchr, memcmp
 
 from .buffer import Buffer, extend
+from .cursors import Cursor
 from .keys import KEY_BYTES, put_key_string, read_key
 from .lines import end_of_line, start_of_next_line
-from .merge import Cursor, Merge
-from .partitions import prefix_length
+from .merge import Merge
 from .sink import Sink, emit
 from .values import SHOWN_KEY
 
@@ -90,9 +90,9 @@ def copy_merged(merge: Merge, has_groups: bint, sink: Sink, with_values: bint) -
         key = merge.key
         is_new_record: bint = True
         while merge.has_value():
-            first: pointer[Cursor] = merge.heap[0]
+            first: pointer[Cursor] = merge.first
             if has_groups and is_new_record:
-                at: p_uchar = first.key + (prefix_length(first.key, first.key_length) if merge.partitioned else 0)
+                at: p_uchar = first.key + merge.prefix_of(first.key, first.key_length)
                 key = read_key(address(at), first.key + first.key_length, 0)[1]
             value = merge.take_value()
             is_new_record = first.values == first.values_end or first.values[0] == SHOWN_KEY

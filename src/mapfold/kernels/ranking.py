@@ -1,6 +1,5 @@
 """Collectors of whole pairs, which put them in an order rather than in groups."""
 
-from collections.abc import Callable, Iterator
 from typing import Any
 
 import cython
@@ -20,18 +19,19 @@ from cython import (
     pointer,
     sizeof,
 )
+from cython.cimports.mapfold.kernels.c import swap_bytes
 
 from mapfold.errors import PairError
 
 from .buffer import Buffer, compare_bytes, extend
-from .collector import Collector, Staged
-from .keys import EXACT_IN_FLOAT, KEY_STR, put_key, put_key_number, put_key_string
+from .collector import Collector, Spill, Staged, put_shown
+from .keys import KEY_STR, put_key, put_key_string
 from .sorting import Item
 from .table import Slot, Table
-from .values import put_counted, put_value
+from .values import put_value
 
 KEYS_BETWEEN_CUTOFFS = declare(cython.const[Py_ssize_t], 1 << 14)
-KEYS_BETWEEN_LANDMARKS = declare(cython.const[Py_ssize_t], 1 << 14)
+KEYS_IN_A_RANKED_RUN = declare(cython.const[Py_ssize_t], 1 << 18)  # more would be sorted outside the cache
 
 
 @final
@@ -51,33 +51,20 @@ class Router(Collector):
         return self.seal(start, key_end, key_end, 0)
 
 
-@final
 @cclass
 class Ranker(Collector):
-    """Orders whole pairs by key or `by_value`, highest first. With a `limit`, each run keeps only that many.
-
-    `keys_ascend` promises that each key is above all those before it, in this task and in earlier ones.
-    """
+    """Orders whole pairs by key or `by_value`, highest first. With a `limit`, each run keeps only that many."""
 
     by_value: bint
     limit: Py_ssize_t
-    landmark: bytes | None
-    until_landmark: Py_ssize_t
+    most_keys: Py_ssize_t
     cutoff: bytes  # the last key of a run that reached the limit: nothing after it can be among the first
 
-    def __init__(
-        self,
-        spill: Callable[[Iterator[bytes], bool, bool], None],
-        budget: int,
-        block_size: int,
-        by_value: bint,
-        limit: int | None,
-        keys_ascend: bint,
-    ) -> None:
+    def __init__(self, spill: Spill, budget: int, block_size: int, by_value: bint, limit: int | None) -> None:
         Collector.__init__(self, spill, budget, block_size)
         self.limit = -1 if limit is None else min(limit, 2**60)
-        self.landmark = b"" if keys_ascend and by_value and limit is None else None
-        self.table = Table(hashed=self.landmark is not None)  # whole pairs are seldom equal, and need no grouping
+        self.most_keys = KEYS_IN_A_RANKED_RUN if limit is None else 2 * self.limit + KEYS_BETWEEN_CUTOFFS
+        self.table = Table(hashed=False)  # whole pairs are seldom equal, and need no grouping
         self.by_value, self.cutoff = by_value, b""
 
     @cfunc
@@ -93,59 +80,33 @@ class Ranker(Collector):
             put_key(out, key, 0)
         except PairError as error:
             raise PairError(f"`top` orders keys and values as it does keys, but {error}") from None
-        if not self.make_rank(start, value_end):
+        index: Py_ssize_t
+        # No nested key is a prefix of another, so flipping the bits reverses the order.
+        for index in range(start + sizeof(Staged), value_end):
+            out.data[index] ^= 0xFF
+        if self.drops(start):
             return 0
         key_end: Py_ssize_t = out.size
         put_value(out, (key, value), 0)
         return self.seal(start, key_end, key_end, 0)
 
     @cfunc
-    @exceptval(-1)
-    def stage_count(self, text: p_uchar, length: Py_ssize_t, count: longlong) -> Py_ssize_t:
-        if count > EXACT_IN_FLOAT:
-            return Collector.stage_count(self, text, length, count)
-        out: Buffer = self.staged
-        start: Py_ssize_t = out.size
-        extend(out, sizeof(Staged))
-        if self.by_value:
-            put_key_number(out, count, b"")
-        value_end: Py_ssize_t = out.size
-        put_key_string(out, KEY_STR, text, length, 0)
-        if not self.make_rank(start, value_end):
-            return 0
-        key_end: Py_ssize_t = out.size
-        put_counted(out, text, length, count)
-        return self.seal(start, key_end, key_end, 0)
-
-    @cfunc
+    @final
     @inline
     @exceptval(-1)
-    def make_rank(self, start: Py_ssize_t, value_end: Py_ssize_t) -> bint:
-        """Turn the staged value and key into the bytes to sort by. False if they are past the cutoff, and dropped."""
+    def drops(self, start: Py_ssize_t) -> bint:
+        """Take back the pair whose rank has just been staged, if that is past the cutoff."""
         out: Buffer = self.staged
         rank: Py_ssize_t = start + sizeof(Staged)
-        data: p_uchar = out.data
-        index: Py_ssize_t
-        # No nested key is a prefix of another, so flipping the bits reverses the order.
-        for index in range(rank, value_end):
-            data[index] ^= 0xFF
-        if len(self.cutoff) and compare_bytes(data + rank, out.size - rank, self.cutoff, len(self.cutoff)) > 0:
+        if len(self.cutoff) and compare_bytes(out.data + rank, out.size - rank, self.cutoff, len(self.cutoff)) > 0:
             out.size = start
-            return False
-        if self.landmark is not None:
-            # Ascending keys need no sorting: it is enough to group them by value, since a group keeps its order.
-            # Each stretch of keys goes under its first, so that the many with one value can be divided among tasks.
-            if not self.until_landmark:
-                self.landmark, self.until_landmark = cast(p_char, data)[value_end : out.size], KEYS_BETWEEN_LANDMARKS
-            self.until_landmark -= 1
-            out.size = value_end
-            out.put_bytes(cast(bytes, self.landmark))
-        return True
+            return True
+        return False
 
     @cfunc
     @exceptval(-1)
     def is_full(self, more: Py_ssize_t) -> bint:
-        return 0 <= self.limit < (self.table.count - KEYS_BETWEEN_CUTOFFS) // 2 or Collector.is_full(self, more)
+        return self.table.count + more > self.most_keys or Collector.is_full(self, more)
 
     @cfunc
     @exceptval(-1)
@@ -155,3 +116,55 @@ class Ranker(Collector):
         last: pointer[Slot] = items[self.limit].slot
         self.cutoff = cast(p_char, self.table.key_of(last))[: last.length]
         return self.limit
+
+
+@final
+@cclass
+class CountRanker(Ranker):
+    """For counts of keys that all differ, from `least` up. Such a pair is no more than a slot of the table."""
+
+    def __init__(
+        self, spill: Spill, budget: int, block_size: int, by_value: bint, limit: int | None, least: int
+    ) -> None:
+        Ranker.__init__(self, spill, budget, block_size, by_value, limit)
+        self.summing, self.least = True, min(least, 2**62)
+
+    @cfunc
+    @exceptval(-1)
+    def stage(self, key: Any, value: Any) -> Py_ssize_t:
+        if value < self.least:
+            return 0
+        start: Py_ssize_t = self.begin(value)
+        plain: bint = put_key(self.staged, key, 0)
+        if self.drops(start):
+            return 0
+        key_end: Py_ssize_t = self.staged.size
+        if not plain:
+            put_shown(self.staged, key)
+        return self.seal(start, key_end, self.staged.size, value)
+
+    @cfunc
+    @exceptval(-1)
+    def stage_count(self, text: p_uchar, length: Py_ssize_t, count: longlong) -> Py_ssize_t:
+        if count < self.least:
+            return 0
+        start: Py_ssize_t = self.begin(count)
+        put_key_string(self.staged, KEY_STR, text, length, 0)
+        if self.drops(start):
+            self.least = count if self.by_value else self.least  # lower ones are past the cutoff too
+            return 0
+        return self.seal(start, self.staged.size, self.staged.size, count)
+
+    @cfunc
+    @inline
+    @exceptval(-1)
+    def begin(self, count: longlong) -> Py_ssize_t:
+        """Stage a prefix that puts high counts first: 255 less the count, or else 0 and the count's bits flipped."""
+        start: Py_ssize_t = self.staged.size
+        extend(self.staged, sizeof(Staged))
+        if self.by_value:
+            self.staged.put_byte(255 - min(count, 255))
+            if count >= 255:
+                flipped: cython.ulonglong = swap_bytes(~count)
+                self.staged.put(cast(p_uchar, cython.address(flipped)), 8)
+        return start

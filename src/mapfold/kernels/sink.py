@@ -21,6 +21,7 @@ class Sink:
     batch_size: Py_ssize_t
     staged_pairs: Py_ssize_t
     pairs: Py_ssize_t
+    least: longlong  # it has no use for a count below this
 
     def __cinit__(self) -> None:
         self.staged = Buffer()
@@ -36,6 +37,12 @@ class Sink:
     def stage_count(self, text: p_uchar, length: Py_ssize_t, count: longlong) -> Py_ssize_t:
         """Stage a string, as UTF-8, and a count. A sink overrides this only to save making objects of them."""
         return self.stage(PyUnicode_DecodeUTF8(cast(p_char, text), length, cython.NULL), count)
+
+    @cfunc
+    @exceptval(-1)
+    def stage_total(self, text: p_uchar, length: Py_ssize_t, count: longlong) -> Py_ssize_t:
+        """As `stage_count`, for a string that will not come again soon, and that lies in a Buffer."""
+        return self.stage_count(text, length, count)
 
     @cfunc
     @exceptval(-1)
@@ -98,6 +105,9 @@ def drain_pairs(sink: Sink, pairs: Any, hold: bint) -> Py_ssize_t:
     if not PyGen_CheckExact(pairs) and type(pairs) is not list:
         if pairs is None:
             return 0
+        if isinstance(pairs, tuple) and len(pairs) == 2:
+            shown = reprlib.repr(pairs)
+            raise PairError(f"got {shown}, which could be one pair or two; write `yield key, value` for each")
         if isinstance(pairs, (str, bytes, dict)) or not hasattr(pairs, "__iter__"):
             raise not_pairs(pairs)
     for pair in pairs:

@@ -34,13 +34,14 @@ Slot: Any = cython.struct(low=ulonglong, high=ulonglong, amount=longlong, serial
 Probe: Any = cython.struct(low=ulonglong, high=ulonglong, hash=ulonglong, data=p_uchar, length=Py_ssize_t)
 
 SHORT_KEY = declare(cython.const[Py_ssize_t], 15)
-LONG_KEY = declare(cython.const[ulonglong], 0xFF00000000000000)
+LONG_KEY = declare(ulonglong, 0xFF00000000000000)
 CACHED_BYTES = declare(cython.const[Py_ssize_t], 1 << 19)
+CACHED_SLOTS = declare(cython.const[Py_ssize_t], 1 << 16)
+LOOKUPS_FOR_A_KEY = declare(cython.const[Py_ssize_t], 4)
 FEWEST_SLOTS = declare(cython.const[Py_ssize_t], 64)
 # Random, so that nobody can prepare keys that collide. No result depends on the order of the slots.
-SEED_LOW = declare(ulonglong, int.from_bytes(os.urandom(8)))
-SEED_HIGH = declare(ulonglong, int.from_bytes(os.urandom(8)) | 1 << 63)
-SCRAMBLE = declare(cython.const[ulonglong], 0x9E3779B97F4A7C15)
+SEED = declare(ulonglong, int.from_bytes(os.urandom(8)) | 1 << 63)
+SCRAMBLE = declare(cython.const[ulonglong], 0x61C8864680B583EB)
 
 # For each length, masks that keep that many bytes of two words.
 KEEP = declare(ulonglong[32])
@@ -65,13 +66,13 @@ def mix(left: ulonglong, right: ulonglong) -> ulonglong:
 
 @cfunc
 @exceptval(check=False)
-def hash_long_key(data: p_uchar, length: Py_ssize_t) -> ulonglong:
-    code: ulonglong = mix(SEED_HIGH ^ length, SCRAMBLE)
+def hash_long_key(data: p_uchar, length: Py_ssize_t, seed: ulonglong) -> ulonglong:
+    code: ulonglong = mix(seed ^ length, SCRAMBLE)
     last: p_uchar = data + length - 16
     while data < last:
-        code = mix(load_word(data) ^ SEED_LOW, load_word(data + 8) ^ code)
+        code = mix(load_word(data) ^ seed, load_word(data + 8) ^ code)
         data += 16
-    return mix(load_word(last) ^ SEED_LOW, load_word(last + 8) ^ code)
+    return mix(load_word(last) ^ seed, load_word(last + 8) ^ code)
 
 
 @final
@@ -85,6 +86,7 @@ class Table:
     slots: pointer[Slot]
     capacity: Py_ssize_t
     count: Py_ssize_t
+    lookups: Py_ssize_t
     salt_low: ulonglong
     salt_high: ulonglong
 
@@ -114,7 +116,7 @@ class Table:
             self.allocate(FEWEST_SLOTS)
         else:
             memset(self.slots, 0, self.capacity * sizeof(Slot))
-        self.count = self.long_keys.size = 0
+        self.count = self.lookups = self.long_keys.size = 0
         return 0
 
     @cfunc
@@ -128,9 +130,16 @@ class Table:
     @exceptval(check=False)
     def capacity_for(self, more: Py_ssize_t) -> Py_ssize_t:
         capacity: Py_ssize_t = self.capacity
-        while (self.count + more) * 10 > capacity * (7 if self.hashed else 10):
+        while (self.count + more) * 10 > capacity * (10 if not self.hashed else 5 if capacity <= CACHED_SLOTS else 7):
             capacity *= 2
         return capacity
+
+    @cfunc
+    @inline
+    @exceptval(check=False)
+    def is_spent(self, more: Py_ssize_t) -> cython.bint:
+        """Whether it would have to outgrow the cache for keys that seldom come again, and is better emptied."""
+        return self.capacity >= CACHED_SLOTS and self.is_crowded(more) and self.lookups < LOOKUPS_FOR_A_KEY * self.count
 
     @cfunc
     @inline
@@ -187,7 +196,7 @@ class Table:
             low = load_word(data) & KEEP[2 * length]
             high = load_word(data + 8) & KEEP[2 * length + 1] | cast(ulonglong, length + 1) << 56
         else:
-            high = hash_long_key(data, length) | LONG_KEY
+            high = hash_long_key(data, length, SEED) | LONG_KEY
         code: ulonglong = self.hash_words(low, high)
         prefetch(self.slots + (code & (self.capacity - 1)))
         probe.low, probe.high, probe.hash, probe.data, probe.length = low, high, code, data, length
@@ -197,6 +206,7 @@ class Table:
     @exceptval(check=False)
     def fetch_long_keys(self, probes: pointer[Probe], count: Py_ssize_t) -> void:
         """A long key is compared through its slot, which is a second cache miss: let those overlap too."""
+        self.lookups += count
         index: Py_ssize_t
         for index in range(count if self.long_keys.size > CACHED_BYTES and self.hashed else 0):
             if probes[index].length > SHORT_KEY:
@@ -255,3 +265,27 @@ def occupy(table: Table, slot: pointer[Slot], probe: pointer[Probe]) -> pointer[
     slot.high, slot.length, slot.serial = probe.high, probe.length, table.count
     table.count += 1
     return slot
+
+
+@cfunc
+def slots_in_use(table: Table, room: Buffer) -> pointer[pointer[Slot]]:
+    """Each slot is written down, and kept only if it is in use, which saves a branch that cannot be foreseen."""
+    room.size = 0
+    slots: pointer[pointer[Slot]] = cast(pointer[pointer[Slot]], extend(room, (table.count + 1) * sizeof(p_uchar)))
+    count: Py_ssize_t = 0
+    index: Py_ssize_t
+    for index in range(table.capacity):
+        slots[count] = table.slots + index
+        count += table.slots[index].high != 0
+    return slots
+
+
+@cfunc
+@inline
+@exceptval(check=False)
+def fetch_listed(table: Table, slots: pointer[pointer[Slot]], left: Py_ssize_t) -> pointer[Slot]:
+    """The first of some slots. Long keys lie in another order than they do, so one further on is fetched ahead."""
+    if left > 16:
+        prefetch(table.key_of(slots[16]))
+        prefetch(table.key_of(slots[16]) + slots[16].length)
+    return slots[0]

@@ -10,8 +10,6 @@ from typing import Any
 import cython
 from cython import (
     Py_ssize_t,
-    address,
-    bint,
     cast,
     ccall,
     cclass,
@@ -27,14 +25,13 @@ from cython import (
     uchar,
     ulonglong,
 )
-from cython.cimports.mapfold.kernels.c import PyUnicode_DecodeUTF8, PyUnicode_IS_COMPACT_ASCII, trailing_zeros
+from cython.cimports.mapfold.kernels.c import PyUnicode_DecodeUTF8
 
-from .buffer import load_word
+from .buffer import Buffer, load_word
 from .keys import MAX_KEY_BYTES
 from .sink import Sink, emit
-from .table import Probe, Slot, Table, find_slot
+from .table import Probe, Slot, Table, fetch_listed, find_slot, slots_in_use
 
-STRIDE = declare(cython.const[Py_ssize_t], 512)
 APOSTROPHE = declare(cython.const[uchar], 39)
 PADDING = b" " * 96
 
@@ -46,6 +43,7 @@ class Tally:
     table: Table
     sink: Sink
     budget: Py_ssize_t
+    listed: Buffer
     refine: Callable[[str], Iterable[Any]]
     label = declare(object, visibility="public")
     continued = declare(Py_ssize_t, visibility="readonly")  # lines of the last block that only continue a record
@@ -53,6 +51,7 @@ class Tally:
 
     def __init__(self, sink: Sink, budget: int, refine: Callable[[str], Iterable[Any]]) -> None:
         self.table, self.sink, self.budget, self.refine = Table(), sink, budget, refine
+        self.listed = Buffer()
 
     def can_take(self, block: bytearray) -> bool:
         """False if the block might hold an item too long to be a key. The mapper can tell on which line that is."""
@@ -68,7 +67,7 @@ class Tally:
     @exceptval(-1)
     def count_probes(self, probes: pointer[Probe], count: Py_ssize_t) -> Py_ssize_t:
         table: Table = self.table
-        if table.footprint(count) > self.budget:
+        if table.footprint(count) > self.budget or table.is_spent(count):
             self.flush()
         table.make_room(count)
         table.fetch_long_keys(probes, count)
@@ -79,28 +78,23 @@ class Tally:
 
     @cfunc
     @exceptval(-1)
-    def is_item(self, chunk: str) -> bint:
-        """Whether `refine` is sure to give just this chunk."""
-        return False
+    def give(self, chunk: p_uchar, length: Py_ssize_t, count: longlong) -> Py_ssize_t:
+        """Give the sink the items of a chunk that was seen `count` times."""
+        for item in self.refine(PyUnicode_DecodeUTF8(cast(p_char, chunk), length, cython.NULL)):
+            emit(self.sink, item, count if self.label is None else (self.label, count), False)
+            self.saved += count - 1
+        return 0
 
     @ccall
     @exceptval(-1)
     def flush(self) -> Py_ssize_t:
         table: Table = self.table
         self.sink.expect(table.count)
+        slots: pointer[pointer[Slot]] = slots_in_use(table, self.listed)
         index: Py_ssize_t
-        for index in range(table.capacity):
-            slot: pointer[Slot] = table.slots + index
-            if slot.high:
-                chunk: str = PyUnicode_DecodeUTF8(cast(p_char, table.key_of(slot)), slot.length, cython.NULL)
-                value = slot.amount if self.label is None else (self.label, slot.amount)
-                if self.is_item(chunk):
-                    emit(self.sink, chunk, value, False)
-                    self.saved += slot.amount - 1
-                    continue
-                for item in self.refine(chunk):
-                    emit(self.sink, item, value, False)
-                    self.saved += slot.amount - 1
+        for index in range(table.count):
+            slot: pointer[Slot] = fetch_listed(table, slots + index, table.count - index)
+            self.give(table.key_of(slot), slot.length, slot.amount)
         return table.clear()
 
 
@@ -172,74 +166,3 @@ def word_bits(data: p_uchar, case_bit: uchar) -> ulonglong:
         flags[index] = is_word_byte(byte)
         data[index] = byte | (-is_letter(byte) & case_bit)
     return gather_flags(flags)
-
-
-@final
-@cclass
-class WordTally(Tally):
-    """Cuts at ASCII white space or, with `words`, at all ASCII but letters, digits and apostrophes.
-
-    A chunk of plain ASCII is taken for an item as it is, unless it is among `special` or that is None.
-    """
-
-    words: bint
-    case_bit: uchar
-    special: frozenset[str] | None
-
-    def __init__(
-        self,
-        sink: Sink,
-        budget: int,
-        refine: Callable[[str], Iterable[Any]],
-        words: bint,
-        lower: bint,
-        special: frozenset[str] | None,
-    ) -> None:
-        Tally.__init__(self, sink, budget, refine)
-        self.words, self.case_bit, self.special = words, 32 if lower else 0, special
-
-    @cfunc
-    @exceptval(-1)
-    def is_item(self, chunk: str) -> bint:
-        if self.special is None or not PyUnicode_IS_COMPACT_ASCII(chunk) or (self.words and "'" in chunk):
-            return False
-        return not self.special or chunk not in self.special
-
-    def can_take(self, block: bytearray) -> bool:
-        step = MAX_KEY_BYTES // 8
-        return all([block.find(b" ", at - step, at) >= 0 for at in range(step, len(block), step)])
-
-    def scan(self, block: bytearray) -> list[int]:
-        length: Py_ssize_t = len(block)
-        block += PADDING  # ends the last chunk, and lets every read be a whole one
-        data: p_uchar = block
-        table: Table = self.table
-        # Where chunks start and end, in turn. A stride has at most 512, and may begin with a start left from the last.
-        edges = declare(cython.longlong[520])
-        probes = declare(Probe[260])
-        edge_count: Py_ssize_t = 0
-        probe_count: Py_ssize_t = 0
-        inside: ulonglong = 0
-        at: Py_ssize_t = 0
-        index: Py_ssize_t
-        while at <= length:
-            stride_end: Py_ssize_t = min(at + STRIDE, length + 1)
-            while at < stride_end:
-                bits: ulonglong = word_bits(data + at, self.case_bit) if self.words else non_space_bits(data + at)
-                changes: ulonglong = bits ^ (bits << 1 | inside)
-                inside = bits >> 63
-                while changes:
-                    edges[edge_count] = at + trailing_zeros(changes)
-                    edge_count += 1
-                    changes &= changes - 1  # clears the lowest bit
-                at += 64
-            # The last stride's slots have been arriving while this one was cut.
-            self.count_probes(probes, probe_count)
-            probe_count = edge_count >> 1
-            for index in range(probe_count):
-                table.aim(address(probes[index]), data + edges[2 * index], edges[2 * index + 1] - edges[2 * index])
-            if inside:
-                edges[0] = edges[edge_count - 1]
-            edge_count = inside
-        self.count_probes(probes, probe_count)
-        return []

@@ -33,7 +33,7 @@ from cython.cimports.mapfold.kernels.c import (
 
 from mapfold.errors import PairError
 
-from .buffer import Buffer, extend, read_varint
+from .buffer import Buffer, read_varint
 
 # A first byte below these is itself the value: a small int.
 VALUE_NONE = declare(cython.const[uchar], 0x80)
@@ -128,34 +128,6 @@ def put_value(out: Buffer, value: Any, depth: Py_ssize_t) -> Py_ssize_t:
     pickled: bytes = pickle_value(value)
     out.put_byte(VALUE_PICKLE)
     return out.put_sized(pickled, len(pickled))
-
-
-@cfunc
-@inline
-def put_counted(out: Buffer, text: p_uchar, length: Py_ssize_t, count: longlong) -> Py_ssize_t:
-    """What `put_value` writes for a tuple of a string and an int."""
-    head: p_uchar = extend(out, 3)
-    head[0], head[1], head[2] = VALUE_TUPLE, 2, VALUE_STR
-    out.put_sized(text, length)
-    return put_int(out, count)
-
-
-@cfunc
-@inline
-@exceptval(check=False)
-def read_counted(at: pointer[p_uchar], text: pointer[p_uchar], length: pointer[Py_ssize_t]) -> longlong:
-    """As `read_count`, for a tuple of a string and a count."""
-    data: p_uchar = at[0]
-    if data[0] != VALUE_TUPLE or data[1] != 2 or data[2] != VALUE_STR:
-        return -1
-    data += 3
-    length[0] = read_varint(address(data))
-    text[0] = data
-    data += length[0]
-    count: longlong = read_count(address(data))
-    if count >= 0:
-        at[0] = data
-    return count
 
 
 def pickle_value(value: object) -> bytes:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from ..kernels import Merge, first_group
 from .blocks import BlockFile, Extent
 
-FAN_IN = 64
+FAN_IN = 256
 _LEAST_MERGE_MEMORY = 1 << 20
 # A mark is the start of a group's bytes. No range ends inside a group, since all its keys are on one side of any mark.
 _MARK_BYTES = 512
@@ -40,7 +40,7 @@ class Run(NamedTuple):
 
 def block_size(budget: int) -> int:
     """A merge holds one block of each run."""
-    return min(max(budget // (4 * FAN_IN), 16), 1 << 17)
+    return min(max(budget // FAN_IN, 16), 1 << 17)
 
 
 def write_run(blocks: Iterable[bytes], folder: str, layout: KeyLayout, marks_wanted: int, compress: bool) -> Run:

@@ -1,5 +1,6 @@
 """Apply a reducer, a combiner or a fold to merged groups. Map tasks and reduce tasks both do."""
 
+import os
 import reprlib
 from collections.abc import Iterator
 from functools import partial, reduce
@@ -7,9 +8,10 @@ from typing import Any
 
 from ..components import Fold, Reducer
 from ..folds import Count, Sum
-from ..kernels import Merge, Sink, copy_merged
+from ..kernels import Gather, Merge, Sink, copy_merged
 from ..plan import BulkReducer, Function, Step
 from ..shuffle.pieces import Partition
+from ..shuffle.runs import KeyLayout, Run, block_size, merge_range, write_run
 from .attempt import Attempt
 from .failures import blaming
 
@@ -33,6 +35,28 @@ def reduce_groups(attempt: Attempt, step: Step, merge: Merge, sink: Sink, partit
 
     whole_keys = isinstance(reducer, BulkReducer) and step.group_by is not None
     _apply(attempt, "the reducer", step.reducer, reducer, merge, sink, whole_keys)
+
+
+def add_up_buckets(attempt: Attempt, merge: Merge, sink: Sink) -> None:
+    """Reduce what a Scatter shuffled."""
+    folder, budget = attempt.context.folder, attempt.context.budget // 3
+    runs: list[Run] = []
+
+    def spill(blocks: Iterator[bytes], _: bool) -> None:
+        runs.append(write_run(blocks, folder, KeyLayout(), 1, compress=True))
+
+    gather = Gather(spill, budget, block_size(budget))
+    while gather.take_buckets(merge):
+        if runs:
+            gather.close()
+            extents = [run.between(b"", None) for run in runs]
+            spilled = merge_range(extents, b"", None, KeyLayout(), folder, budget, lambda _: None)
+            spilled.add_up(sink)
+            attempt.outcome.groups += spilled.groups
+            while runs:
+                os.unlink(runs.pop().path)
+        else:
+            attempt.outcome.groups += gather.give(sink)
 
 
 def combine_groups(attempt: Attempt, step: Step, merge: Merge, sink: Sink) -> None:

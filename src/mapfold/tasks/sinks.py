@@ -5,11 +5,10 @@ from contextlib import contextmanager
 from enum import Enum
 from typing import cast
 
-from ..components import Fold
 from ..folds import Count
 from ..formats.output import Text
-from ..kernels import Collector, Merge, PairWriter, Partitioner, Ranker, Router, Sink
-from ..plan import Step
+from ..kernels import Collector, CountRanker, Merge, PairWriter, Partitioner, Ranker, Router, Scatter, Sink
+from ..plan import AtLeast, Step
 from ..shuffle.blocks import BlockFile, TemporaryFile
 from ..shuffle.pieces import Partition, Piece
 from ..shuffle.runs import KeyLayout, block_size, write_run
@@ -27,16 +26,15 @@ class Target(Enum):
 @contextmanager
 def open_sink(attempt: Attempt, step: Step, target: Target, budget: int, partition: Partition = 0) -> Iterator[Sink]:
     """What the sink writes is entered in the attempt's outcome."""
-    if target is Target.SHUFFLE:
+    if target is Target.SHUFFLE and not step.ranks_counts:
         shuffle = _Shuffle(attempt, step, budget)
         yield shuffle.collector
         shuffle.close()
-    elif target is Target.RANKING:
+    elif target in (Target.SHUFFLE, Target.RANKING):
         runs = _Runs(attempt, KeyLayout())
-        keys_ascend = isinstance(step.reducer, Fold) and not step.layout.partitioned
-        ranker = Ranker(runs.spill, budget, runs.block_size, step.ranked == "value", step.limit, keys_ascend)
-        yield ranker
-        attempt.outcome.pairs += ranker.close()
+        collector = (_ranker if target is Target.RANKING else _scatter)(step, runs, budget)
+        yield collector
+        attempt.outcome.pairs += collector.close()
     else:
         file: TemporaryFile
         writer: Sink
@@ -59,12 +57,25 @@ class _Runs:
     def __init__(self, attempt: Attempt, layout: KeyLayout) -> None:
         self.attempt, self.layout = attempt, layout
         self.block_size = block_size(attempt.context.budget)
+        self.written = 0
 
-    def spill(self, blocks: Iterator[bytes], has_values: bool, is_last: bool) -> None:
+    def spill(self, blocks: Iterator[bytes], has_values: bool) -> None:
         context, runs = self.attempt.context, self.attempt.outcome.runs
-        # A task's only run is likely to stay in the page cache, and then compressing it would only cost time.
-        compress = not is_last or bool(runs)
+        # A task's first runs are likely to stay in the page cache, and then compressing them would only cost time.
+        compress = self.written > 2 * context.budget
         runs.append(write_run(blocks, context.folder, self.layout, 32 * context.workers, compress))
+        self.written += runs[-1].offsets[-1]
+
+
+def _scatter(step: Step, runs: _Runs, budget: int) -> Collector:
+    return Scatter(runs.spill, budget, runs.block_size)
+
+
+def _ranker(step: Step, runs: _Runs, budget: int) -> Collector:
+    arguments = runs.spill, budget, runs.block_size, step.ranked == "value", step.limit
+    if step.ranks_counts:
+        return CountRanker(*arguments, step.reducer.count if isinstance(step.reducer, AtLeast) else 0)
+    return Ranker(*arguments)
 
 
 class _Shuffle:
@@ -86,10 +97,10 @@ class _Shuffle:
             counting=type(step.combining) is Count and step.counting_mapper is None,
         )
 
-    def _spill(self, blocks: Iterator[bytes], has_values: bool, is_last: bool) -> None:
+    def _spill(self, blocks: Iterator[bytes], has_values: bool) -> None:
         step = self.step
         if not step.combining or not has_values:
-            self.runs.spill(blocks, has_values, is_last)
+            self.runs.spill(blocks, has_values)
             return
         combined = Collector(self.runs.spill, self.second_budget, self.runs.block_size, self.partitioner, step.group_by)
         combine_groups(self.attempt, step, Merge([blocks], b"", step.layout.partitioned, False), combined)

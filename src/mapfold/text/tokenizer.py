@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import chain
 from typing import Any
-from unicodedata import normalize
+from unicodedata import category, is_normalized, normalize
 
 from ..errors import UsageError
 from ..kernels import Normalizer
@@ -20,6 +20,8 @@ _WORD_PART = r"[[\p{L}\p{M}\p{N}]--\p{Han}]"
 _PIECE = rf"(?V1)({HAN}+)|({_WORD_START}{_WORD_PART}*(?:['’]{_WORD_PART}+)*)"
 _CHARACTER = r"[\p{L}\p{N}]\p{M}*"
 _PUNCTUATION = r"[^\p{L}\p{M}\p{N}\s\x1c-\x1f'’]+|(?<![\p{L}\p{M}\p{N}])['’]|['’](?![\p{L}\p{M}\p{N}])"
+# Letters that depend on their neighbours (Σ, Hangul's jamo), and the blocks in which only some are Han.
+_UNCERTAIN_LETTERS = ("ΣΣ", "\u1100\u11ff", "\u3000\u303f", "\u3400\u4dbf", "\uf900\ufaff")
 _PORTION = 1 << 16
 
 
@@ -106,11 +108,31 @@ class Tokenizer:
 
     @cached_property
     def normalizer(self) -> Normalizer | None:
-        """Applies the rules only to what is not plain ASCII. None if a token may hold an ASCII separator."""
+        """Applies the rules only where characters are not simple. None if a token may hold an ASCII separator."""
         if self.kind == "pattern" or self.mixed_words:
             return None
-        trusts_ascii = self.kind != "chars" and not self.stopwords
-        return Normalizer(self._normal_text, self.kind != "space", not self.keep_case, trusts_ascii)
+        is_words, lower = self.kind != "space", not self.keep_case
+        return Normalizer(
+            self._describe, lambda run: self._cut(run), self._normal_text, self.stopwords, is_words, lower
+        )
+
+    def _describe(self, character: str) -> tuple[str, str]:
+        """The role that the rules give a character in any company, and its form in a token."""
+        group = category(character)
+        if character.isspace():
+            return "blank", ""
+        if self.kind == "space" and group != "Cs":
+            return "letter", character
+        if character in "'’":
+            return "apostrophe", "'"
+        if group[0] == "M" or group in ("Cn", "Cs") or not is_normalized("NFC", character):
+            return "by rule", ""
+        if group[0] not in "LN":
+            return "stop", ""
+        if any(span[0] <= character <= span[1] for span in _UNCERTAIN_LETTERS):
+            return "by rule", ""
+        role = "alone" if self.kind == "chars" else "han" if "\u4e00" <= character <= "\u9fff" else "letter"
+        return role, self.normal_form(character)
 
     def _normal_text(self, chunk: str) -> str:
         return "\n".join(" ".join([*run, ""]) for run in self.runs_by_rule(chunk))
