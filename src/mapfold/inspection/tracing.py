@@ -90,23 +90,23 @@ class Tracer:
     ) -> Iterator[tuple[int, T, Outcome]]:
         """Notes are taken in the order of the tasks, so a failure is raised once all before it are in."""
         waiting: dict[int, Notes | None] = {}
+        failed: list[int] = []
         turn = 0
-        until_failure = takewhile(lambda _: not any(each and each.error for each in waiting.values()), tasks)
-        for index, task, outcome in run(until_failure, report):
-            waiting[index], outcome.notes = outcome.notes, None
-            if not ((notes := waiting[index]) and notes.error):
+        for index, task, outcome in run(takewhile(lambda _: not failed, tasks), report):
+            notes = waiting[index] = outcome.notes
+            outcome.notes = None
+            for section in notes.sections if notes and index >= self.rows else ():
+                section.rows, section.hooks = [], {}  # earlier tasks have given all that can be shown
+            if notes and notes.error:
+                failed.append(index)
+            else:
                 yield index, task, outcome
             while turn in waiting:
                 if notes := waiting.pop(turn):
-                    self._take(notes, keep_rows=turn < self.rows)
+                    self.steps.setdefault(notes.step, []).extend(notes.sections)
+                    if notes.error:
+                        raise notes.error
                 turn += 1
-
-    def _take(self, notes: Notes, keep_rows: bool) -> None:
-        for section in () if keep_rows else notes.sections:
-            section.rows, section.hooks = [], {}
-        self.steps.setdefault(notes.step, []).extend(notes.sections)
-        if notes.error:
-            raise notes.error
 
     def _end(self, close: Callable[[], None], plan: Plan) -> None:
         close()
