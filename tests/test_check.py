@@ -136,8 +136,20 @@ def test_state_in_a_mapper(sh):
     assert "differs is 'y'\n  as the job is: 2\n  with other splits: 1\nEach split has a fresh mapper" in message
     assert "with other splits" in complaint(mf.Job().top().then(mf.Job(Numbered())), "a.txt")
     assert "with other splits" in complaint(mf.Job(Numbered()), "a.txt", engine=mf.Inline(split_size=1))
-    sh.write("a.txt.gz", gzip.compress(b"x\ny\n"))
+    sh.write("a.txt.gz", gzip.compress(b"one\ntwo\n"))
     assert "with other splits" in complaint(mf.Job(Numbered()), "a.txt.gz")
+
+
+def test_a_mapper_may_know_where_its_split_starts(sh):
+    class AfterHeader(mf.Mapper):
+        def setup(self):
+            self.is_header = self.split.start == 0
+
+        def map(self, offset, line):
+            is_header, self.is_header = self.is_header, False
+            return [] if is_header else [(line, 1)]
+
+    assert passes(mf.Job(AfterHeader(), mf.Sum()), sh.write("a.txt", "name\nx\nx\n")) == [("x", 2)]
 
 
 def test_a_global_in_a_mapper_even_with_one_worker(sh):

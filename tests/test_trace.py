@@ -1,7 +1,9 @@
 """A trace shows what the engine did, and changes nothing."""
 
 import io
+import os
 import re
+import subprocess
 from collections import Counter
 from pathlib import Path
 
@@ -274,6 +276,22 @@ def test_a_large_input_is_cut_short_and_the_rest_counted(sh, mapper):
         left_out = re.findall(rf"([\d,]+) (?:more )?{noun}s", "\n".join(shown[stage]))
         rows = [line for line in shown[stage] if "⇒" in line or "→" in line]
         assert len(rows) == 10 and len(rows) + sum(int(text.replace(",", "")) for text in left_out) == count
+
+
+def test_a_few_keys_are_all_shown_among_many_partitions():
+    job = mf.Job(None, total, partitions=100)
+    shown = stages(job, mf.Items((key, 1) for key in range(80, 100)))["Shuffle"]
+    assert [line for line in shown if "→" in line] == [f"{key} → [1]" for key in range(80, 100)]
+    assert shown[-1] == "… 70 more partitions, with 0 keys"
+
+
+def test_the_output_is_written_even_if_the_trace_is_not_read(sh, text):
+    reading, writing = os.pipe()
+    os.close(reading)
+    with open(writing, "wb") as pipe:
+        command = [*sh.mapfold, "run", EXAMPLES / "word_count.py", text, "--trace", "-o", "out.txt"]
+        assert subprocess.run(command, stderr=pipe, timeout=120).returncode == 0
+    assert "Hadoop\t3" in sh.read("out.txt")
 
 
 def test_long_lists_say_how_much_is_missing(sh):

@@ -1,5 +1,6 @@
 """mapfold run --check and --trace"""
 
+import os
 import sys
 from argparse import Namespace
 from contextlib import ExitStack
@@ -17,13 +18,17 @@ def run_inspected(flags: Namespace, job: Job, sources: list[str], to: Any, *, en
 
     def tell(text: str) -> None:
         options["progress"].close()
-        print(text, file=sys.stderr, flush=True)
+        try:
+            print(text, file=sys.stderr, flush=True)
+        except BrokenPipeError:  # a pager has seen enough, but the job's output is still wanted
+            with open(os.devnull, "wb") as nowhere:
+                os.dup2(nowhere.fileno(), sys.stderr.fileno())
 
     with ExitStack() as stack:
         if flags.check:
             engine = stack.enter_context(checked(job, sources, to, engine, options))
             if not flags.quiet:
-                tell("check passed: the answer does not depend on the splits or on combining")
+                tell("check passed: on this input, the answer does not depend on how it is split or combined")
         if flags.trace or flags.trace_rows:
             tracer: Tracer = Tracer(flags.trace_rows or ROWS, lambda: tell(f"{tracer.text()}\n"))
             engine = tracer.watching(engine)

@@ -1,7 +1,6 @@
 """Test that a job has one answer: run it in other ways that the engine is free to choose, and compare."""
 
 import copy
-import math
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from typing import IO, Any, NamedTuple
@@ -13,7 +12,7 @@ from ..engines.local import Local
 from ..errors import Error, InputError, JobError
 from ..execution.summary import Summary
 from ..job import Job
-from ..plan import Step, is_stock
+from ..plan import Step
 from ..result import Items, Result
 from ..running import PathLike, Source
 from ..scratch import Scratch
@@ -98,11 +97,9 @@ class _Check:
         for index, variants in self.variants.items():
             yield self._way(index, variants[0], self.engine)
             plain[index] = variants[0].step
-        # An input format of the user's need not allow a cut, and its mapper may count on that.
-        may_cut = is_stock(self.job.input) or all(isinstance(source, (Items, Result)) for source in self.sources)
+        is_stored = all(isinstance(source, (Items, Result)) for source in self.sources)
         other_splits = self._other_splits(summary)
-        may_cut = may_cut and (other_splits.split_size or 0) < (self.engine.split_size or math.inf)
-        steps = [with_a_cut(step) if index or may_cut else step for index, step in enumerate(plain)]
+        steps = [with_a_cut(step) if index or is_stored else step for index, step in enumerate(plain)]
         yield _Way("with other splits", _SPLIT_ADVICE, steps, other_splits)
         for index, variants in self.variants.items():
             yield from (self._way(index, variant, self._large_tasks(summary)) for variant in variants[1:])
@@ -134,7 +131,7 @@ class _Check:
         """A mean of means is right for up to two values, which may be all that a few records give a key."""
         try:
             result = self._result(plain, self.sources * 2)
-        except JobError:
+        except (JobError, InputError):
             return  # the job does not take a record twice
         with result:
             self._compare(plain, result, shared, self.sources * 2, " if its input is read twice")

@@ -25,7 +25,7 @@ _PAIRS_TO_FOLLOW = 20_000
 
 
 class Recorder(Watcher):
-    """Notes the first `room` rows of the first `room` sections, and counts the rest."""
+    """Notes the first `room` rows of the first `room` sections that have any, and counts the rest."""
 
     def __init__(self, room: int) -> None:
         self.room = room
@@ -35,7 +35,7 @@ class Recorder(Watcher):
         self.reducing: Section | None = None  # from a Reducer's setup to its cleanup, even in the middle of a split
         self.unfinished: list[Row] = []
         self.is_watching = False
-        self.bytes = self.records = 0
+        self.bytes = self.records = self.filled = 0
 
     def run(self, task: Task, attempt: Attempt) -> None:
         if not isinstance(task, (MapTask, ReduceTask)):
@@ -46,7 +46,8 @@ class Recorder(Watcher):
         try:
             task.run(attempt)
             if self.step.sums and isinstance(task, MapTask):
-                self._read_sums()
+                with suppress(Exception):  # what is wrong with a run is for the reduce task to say
+                    self._read_sums()
         except Error as error:
             failure = error
             for row in self.unfinished[-1:]:
@@ -60,9 +61,9 @@ class Recorder(Watcher):
 
     def split(self, split: Split) -> bool:
         self._end_split()
-        self.is_watching = len(self.sections) < self.room and self.bytes < _BYTES_TO_WATCH
-        self.bytes += split.size
         self.mapping = self._begin("map", self._name_of(split))
+        self.is_watching = self.filled < self.room and self.bytes < _BYTES_TO_WATCH
+        self.bytes += split.size
         if not self.is_watching:
             self.summands.give_up()
         return self.is_watching
@@ -80,6 +81,7 @@ class Recorder(Watcher):
         self.records = records
 
     def _begin(self, kind: Kind, name: Partition = "") -> Section:
+        self.filled += bool(self.sections and self.sections[-1].rows)
         self.sections.append(Section(kind, name))
         return self.sections[-1]
 
@@ -113,7 +115,7 @@ class Recorder(Watcher):
             self.reducing = None
         part = {"map": self.step.mapper, "combine": self.step.combining}.get(section.kind, self.step.reducer)
         is_inherited = getattr(type(part), name) in (getattr(Mapper, name), getattr(Reducer, name))
-        if not is_inherited and name not in section.hooks and len(self.sections) <= self.room:
+        if not is_inherited and name not in section.hooks and self.filled < self.room:
             section.hooks[name] = self.open_row(f"{name}()")
             pairs = self.noted(pairs, section.hooks[name])
         return cast(MaybePairs, self.summands.follow(pairs))
@@ -131,7 +133,7 @@ class Recorder(Watcher):
         if isinstance(part, BulkReducer):
             return merge
         self.reducing = section if isinstance(part, Reducer) else None
-        room = self.room if partition is None or len(self.sections) <= self.room else 0
+        room = self.room if partition is None or self.filled < self.room else 0
         return cast(Merge, _WatchedMerge(merge, self, section, room))
 
     def _read_sums(self) -> None:

@@ -10,6 +10,7 @@ from .brief import brief_key
 from .notes import Row, Section, Series
 
 _FEWEST_ROWS = 5  # of a section that is shown, when a stage is cut short
+_HOOKS = ("setup", "cleanup")
 
 
 class Line(NamedTuple):
@@ -123,15 +124,12 @@ def _stage(
     return Stage(title, header, blocks, _left_out(others, header[0], noun))
 
 
-_HOOKS = ("setup", "cleanup")
-
-
 def _shares(sections: Sequence[Section], room: int) -> dict[int, int]:
     """How many rows to show of which sections: everything if it fits, and otherwise the start of a few."""
-    places = [place for place, section in enumerate(sections) if section.rows or not section.count]
-    if len(sections) > room or sum(section.count for section in sections) > room:
-        filled = [place for place in places if sections[place].count]
-        places = sorted((filled + [place for place in places if not sections[place].count])[: -(-room // _FEWEST_ROWS)])
+    filled = [place for place, section in enumerate(sections) if section.rows]
+    empty = [place for place, section in enumerate(sections) if not section.count]
+    fits = sum(section.count for section in sections) <= room
+    places = sorted((filled + empty)[: room if fits else -(-room // _FEWEST_ROWS)])
     shares = dict.fromkeys(places, 0)
     for left, place in enumerate(sorted(places, key=lambda place: len(sections[place].rows))):
         shares[place] = min(len(sections[place].rows), room // (len(places) - left))

@@ -52,7 +52,7 @@ def variants_of(step: Step) -> list[Variant]:
 
 
 def with_a_cut(step: Step) -> Step:
-    """The step with a split ending after any first record. The engine cuts between blocks, which may hold them all."""
+    """For a step that reads stored pairs. The engine cuts those between blocks, and one may hold them all."""
     may_keep_state = isinstance(step.mapper, Mapper) and not is_stock(step.mapper)
     is_cut = may_keep_state and not isinstance(step.mapper, BulkMapper)
     return step._replace(mapper=_Restarting(step.mapper)) if is_cut else step
