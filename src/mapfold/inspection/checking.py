@@ -7,7 +7,7 @@ from typing import IO, Any, NamedTuple
 
 from ..components import Reducer
 from ..configuration import as_configuration, using
-from ..engines.base import Engine
+from ..engines.base import Engine, Runner
 from ..engines.local import Local
 from ..errors import Error, InputError, JobError
 from ..execution.summary import Summary
@@ -16,9 +16,11 @@ from ..plan import Step
 from ..result import Items, Result
 from ..running import PathLike, Source
 from ..scratch import Scratch
+from ..shipping import Classes
 from ..signals import unwinding_on_termination
+from ..tasks.attempt import Context
 from .comparing import Comparer, Difference
-from .engines import altered
+from .engines import Start, altered
 from .replay import Replay
 from .variants import Variant, variants_of, with_a_cut
 
@@ -112,7 +114,7 @@ class _Check:
         return _Way(how, variant.advice, (*steps[:index], variant.step, *steps[index + 1 :]), engine)
 
     def _other_splits(self, summary: Summary) -> Engine:
-        engine = copy.copy(self.engine)
+        engine = altered(self.engine, _cutting_compressed_files)
         total = max(summary.bytes, summary.records * _LEAST_RECORD_BYTES, 1)
         size = max(total // _SPLITS, 1)
         # If the job's own splits are about that small, try large ones.
@@ -160,3 +162,11 @@ class _Check:
 
     def _result(self, way: _Way, sources: list[Any]) -> Result:
         return self.job.replace(steps=way.steps).run(sources, engine=way.engine, **self.options)
+
+
+def _cutting_compressed_files(start: Start, context: Context, classes: Classes) -> Runner:
+    """The engine takes the trouble only for large ones."""
+    runner = start(context, classes)
+    cut = runner.cut
+    vars(runner)["cut"] = lambda inputs, cutting: cut(inputs, cutting._replace(deal_from=0))
+    return runner
