@@ -41,7 +41,15 @@ def test_old_and_new_names_are_one_key(sh):
     sh.write("site/mapred-site.xml", xml({"mapred.reduce.tasks": 2}, final=["mapred.reduce.tasks"]))
     config = load(files=[sh.write("job.xml", xml({"mapreduce.job.reduces": 3}))])
     assert config == {"mapreduce.job.reduces": "2", "mapred.reduce.tasks": "2"}
-    assert config.updated({"mapred.reduce.tasks": 4}) == {"mapreduce.job.reduces": 4, "mapred.reduce.tasks": 4}
+    assert load({"mapred.reduce.tasks": 4}) == {"mapreduce.job.reduces": 4, "mapred.reduce.tasks": 4}
+
+
+def test_a_user_with_no_name_can_load_a_site_file(sh, monkeypatch):
+    for name in ("LOGNAME", "USER", "LNAME", "USERNAME"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr("os.getuid", lambda: 1_234_567_890)
+    sh.write("site/core-site.xml", xml({"hadoop.tmp.dir": "/tmp/hadoop-${user.name}"}))
+    assert load() == {"hadoop.tmp.dir": "/tmp/hadoop-${user.name}"}
 
 
 def test_attributes_includes_and_blanks(sh):

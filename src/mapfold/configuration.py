@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import Any
 
@@ -64,15 +64,21 @@ def names_of(key: str) -> tuple[str, ...]:
     return _NAMES.get(key, (key,))
 
 
-def _under_every_name(settings: Mapping[str, Any]) -> dict[str, Any]:
+def under_every_name(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Of a key's two names, the later wins."""
     return {name: value for key, value in settings.items() for name in names_of(key)}
+
+
+def as_property(value: object) -> str:
+    """A value as Hadoop and Spark read it."""
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 class Configuration(Mapping[str, Any]):
     """Expanded values, each under its current and its old name. `given` are the keys set beyond the site files."""
 
     def __init__(self, raw: Mapping[str, Any], given: frozenset[str]) -> None:
-        self._raw, self.given = raw, given
+        self.given = given
         self._values = {key: _expanded(key, raw) for key in raw}
 
     def __getitem__(self, key: str) -> Any:
@@ -86,10 +92,6 @@ class Configuration(Mapping[str, Any]):
 
     def __repr__(self) -> str:
         return f"<mapfold configuration of {', '.join(map(str, self)) or 'nothing'}>"  # values may be secrets
-
-    def updated(self, settings: Mapping[str, Any]) -> "Configuration":
-        named = _under_every_name(settings)
-        return Configuration({**self._raw, **named}, self.given.union(named))
 
 
 def load(settings: Mapping[str, Any] | None = None, files: Iterable[str | os.PathLike[str]] = ()) -> Configuration:
@@ -106,7 +108,7 @@ def load(settings: Mapping[str, Any] | None = None, files: Iterable[str | os.Pat
                 given.update(names)
             if is_final:
                 final.update(names)
-    named = _under_every_name(settings or {})
+    named = under_every_name(settings or {})
     return Configuration(raw | named, frozenset(given.union(named)))
 
 
@@ -196,7 +198,8 @@ def _variable(name: str, raw: Mapping[str, Any]) -> str | None:
     if name == "user.name":  # this and the next are Java's system properties, which site files often use
         import getpass
 
-        return getpass.getuser()
+        with suppress(KeyError, OSError):  # a container's user may have no name
+            return getpass.getuser()
     if name == "user.home":
         return os.path.expanduser("~")
     return str(raw[name]) if name in raw else None
