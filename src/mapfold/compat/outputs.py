@@ -1,14 +1,17 @@
 """The output of Hadoop's old API: parts called `part-00000`, which may be compressed, or left out when empty."""
 
+import reprlib
 from collections.abc import Iterable
 from typing import IO, Any
 
 from ..components import OutputFormat
 from ..compression import HADOOP_CODECS, compressing
-from ..formats.output import Text
+from ..errors import OutputError
+from ..formats.output import TEXT_SUFFIXES, Text
 from .properties import Properties, flag, hadoop_class, separator
 
 COMPRESS = "mapreduce.output.fileoutputformat.compress"
+_TYPED_SUFFIXES = (".jsonl", ".parquet")
 
 
 class OldApiOutput(OutputFormat):
@@ -21,6 +24,30 @@ class OldApiOutput(OutputFormat):
 
 class TextOutput(OldApiOutput, Text):
     """Writes bytes as they are."""
+
+    def for_suffix(self, suffix: str) -> OutputFormat:
+        """One file is compressed only if its own name says so."""
+        format = TextOutput(self.separator) if suffix in TEXT_SUFFIXES else super().for_suffix(suffix)
+        return _Decoding(format) if suffix in _TYPED_SUFFIXES else format
+
+
+class _Decoding(OutputFormat):
+    """Gives a command's text to a format that would take its bytes for binary data."""
+
+    def __init__(self, format: OutputFormat) -> None:
+        self.format = format
+
+    def write(self, pairs: Iterable[tuple[Any, Any]], file: IO[bytes]) -> None:
+        self.format.write(((_decoded(key), _decoded(value)) for key, value in pairs), file)
+
+
+def _decoded(side: object) -> object:
+    try:
+        return side.decode() if isinstance(side, bytes) else side
+    except UnicodeDecodeError:
+        raise OutputError(
+            f"cannot write {reprlib.repr(side)}, which is not UTF-8; pass --encoding, or write a folder or a .txt file"
+        ) from None
 
 
 class CompressedTextOutput(TextOutput):

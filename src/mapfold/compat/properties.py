@@ -7,6 +7,7 @@ from typing import Any
 from ..errors import UsageError
 
 Properties = Mapping[str, Any]
+_LARGEST_LONG = (1 << 63) - 1
 
 
 def flag(properties: Properties, key: str, default: bool = False) -> bool:
@@ -18,8 +19,8 @@ def flag(properties: Properties, key: str, default: bool = False) -> bool:
 
 def number(properties: Properties, key: str, default: int, least: int = 0) -> int:
     text = str(properties.get(key, default)).strip()
-    if not re.fullmatch(r"[-+]?[0-9]{1,19}", text) or int(text) < least:
-        raise UsageError(f"{key} must be a whole number from {least} up, not {text!r}")
+    if not re.fullmatch(r"[-+]?[0-9]{1,19}", text) or not least <= int(text) <= _LARGEST_LONG:
+        raise UsageError(f"{key} must be a whole number from {least} up that fits in 64 bits, not {text!r}")
     return int(text)
 
 
