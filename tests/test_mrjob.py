@@ -192,6 +192,19 @@ def test_commands(sh):
     assert "no-such-program" in sh.fails(*command, "in.txt", env={"FILTER": "no-such-program"})
 
 
+def test_a_command_counts_and_is_not_told_the_secrets_of_a_configuration_file(sh):
+    settings = '<property name="fs.s3a.secret.key" value="hush"/><property name="my.key" value="shown"/>'
+    sh.write("site.xml", f"<configuration>{settings}</configuration>")
+    sh.write("tell", "echo reporter:counter:in/out,n,2 >&2; echo $my_key$fs_s3a_secret_key")
+    after = """
+        with Job(["in.txt", "-r", "inline", "--conf", "site.xml", "--files", "tell"]).make_runner() as runner:
+            runner.run()
+            print(b"".join(runner.cat_output()), runner.counters())
+    """
+    command = script(sh, "def mapper_cmd(self): return 'sh tell'", after=after)
+    assert sh.lines(*command) == ["b'shown\\n' [{'in/out': {'n': 2}}]"]
+
+
 def test_a_program_drives_jobs(sh):
     after = """
         import io

@@ -62,6 +62,25 @@ def test_workers_run_a_word_count_with_a_combiner(sh):
     assert (sh.folder / "out.txt/_SUCCESS").exists()
 
 
+def test_one_file_is_what_its_name_says(sh, stream):
+    options = "-mapper 'sed s/a/é/' -D mapreduce.output.fileoutputformat.compress=true -o"
+    for name in ("out.txt", "out.txt.gz", "out.jsonl", "out.parquet"):
+        stream(f"{options} {name}")
+    text = "b\t2\nb\t3\né\t1\n"
+    assert sh.read("out.txt") == gzip.decompress((sh.folder / "out.txt.gz").read_bytes()).decode() == text
+    for name, format in [("out.jsonl", mf.JsonLines()), ("out.parquet", mf.Parquet())]:
+        rows = [row for _, row in mf.Job(input=format).run(name, engine=mf.Inline())]
+        assert rows == [{"key": key, "value": value} for key, value in ["b2", "b3", "é1"]]
+    sh.write("in", b"caf\xe9\n")
+    assert "caf\\xe9', which is not UTF-8" in stream("-mapper cat -o other.jsonl", status=1)
+
+
+def test_a_number_is_at_most_a_java_long(stream):
+    options = "-mapper cat -inputformat NLineInputFormat -D mapreduce.input.lineinputformat.linespermap"
+    assert stream(f"{options}={2**63 - 1}").count("\n") == 3
+    assert "fits in 64 bits" in stream(f"{options}={2**63}", status=2)
+
+
 def test_standard_input_and_output(sh):
     arguments = ("streaming", "-input", "-", "-output", "-", "-mapper", "cat", "-reducer", "uniq -c", "--split-size", 4)
     rows = sh.lines(*arguments, stdin=b"b\r\na\rb\nb")
@@ -204,11 +223,17 @@ def test_output_cannot_replace_a_shipped_file(sh, stream):
 
 def test_variables(sh, stream):
     options = "-D my.key=v -D fs.s3a.secret.key=hush -D mapreduce.map.env=A=1,B=2 -cmdenv 'B=with space'"
+    options += " -D spark.hadoop.fs.s3a.secret.key=hush"
     found = dict(re.findall(r"(?m)^(\w+)=(.*)\t$", stream(f"{options} -mapper env -numReduceTasks 0")))
     wanted = {"my_key": "v", "A": "1", "B": "with space", "mapred_reduce_tasks": "0", "map_input_length": "12"}
     assert found.items() >= {**wanted, "mapreduce_map_input_file": f"file:{sh.folder}/in"}.items()
     assert re.fullmatch(r"attempt_\d+_0001_m_000000_0", found["mapreduce_task_attempt_id"])
     assert "hush" not in found.values()
+
+
+def test_a_shipped_file_may_have_a_hash_sign_in_its_path(sh, stream):
+    sh.write("run#1/list", "found\n")
+    assert stream("-files run#1/list#mine -mapper 'cat mine' -numReduceTasks 0") == "found\t\n"
 
 
 def test_every_task_has_its_own_number(stream):

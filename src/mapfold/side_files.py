@@ -2,11 +2,18 @@
 
 import os
 import shutil
+from collections.abc import Callable
 
 from .errors import InputError, UsageError
 from .files import File, exists, list_files, reading
 from .scratch import Scratch, unique_path, writing_temporary
 from .urls import is_url, parse, without_credentials
+
+
+def path_and_name(entry: str, exists: Callable[[str], bool]) -> tuple[str, str]:
+    """As in Hadoop, `PATH#NAME` gives a file another name. The name is empty if there is none."""
+    path, mark, name = entry.rpartition("#")
+    return (path, name) if mark and not exists(entry) else (entry, "")
 
 
 class SideFiles:
@@ -20,8 +27,8 @@ class SideFiles:
         self._scratch: Scratch | None = None
 
     def add(self, entry: str) -> None:
-        """Its name is the last part of its path, or what follows a `#`, as in Hadoop."""
-        path, _, name = (entry, "", "") if "#" not in entry or _exists(entry) else entry.rpartition("#")
+        """Its name is the last part of its path, unless it is given another."""
+        path, name = path_and_name(entry, _exists)
         shown = without_credentials(path)
         if not _exists(path):
             raise InputError(f"the side file {shown} does not exist")

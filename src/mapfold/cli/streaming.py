@@ -1,6 +1,5 @@
 """mapfold streaming"""
 
-import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Sequence
 from functools import partial
@@ -129,8 +128,7 @@ def execute(options: Namespace, stdout: IO[bytes]) -> None:
 
 def _settings(options: Namespace) -> list[tuple[str, str]]:
     """Some flags are names for properties. As in Hadoop, -D beats -fs, and the others beat -D."""
-    url = "file:///" if options.fs == "local" else options.fs
-    first = [(DEFAULT_FS, url if re.match(r"\w+:/", url) else f"hdfs://{url}")] if url else []
+    first = [(DEFAULT_FS, options.fs)] if options.fs else []
     last = {REDUCES: options.partitions, PARTITIONER: options.partitioner}
     last |= {f"stream.{side}.{way}": options.io for side in ("map", "reduce") for way in ("input", "output")}
     return [*first, *options.config, *((key, str(value)) for key, value in last.items() if value is not None)]

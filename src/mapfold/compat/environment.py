@@ -7,7 +7,8 @@ from collections.abc import Mapping
 
 from ..components import Split
 from ..configuration import REDUCES, as_configuration, names_of, using
-from ..urls import resolve, without_credentials
+from ..tasks.cut_task import is_copy
+from ..urls import is_url, resolve, without_credentials
 from .properties import Properties, number
 
 _OLD_NAMES = {
@@ -22,9 +23,8 @@ _OLD_NAMES = {
     "mapreduce.task.partition": "mapred.task.partition",
     "mapreduce.task.output.dir": "mapred.work.output.dir",
 }
-_SECRET = (
-    r"(?i)fs\..*(?:secret|password|token|key)"  # of a file system: no script needs it, and many log their variables
-)
+# A file system's secrets: no script needs them, and many log their variables.
+_SECRET = r"(?i)(?:spark\.hadoop\.)?fs\..*(?:secret|password|token|key)"
 _LONGEST_VALUE = 20_000  # in characters: Linux refuses to start a program with a variable of over 128 KiB
 
 
@@ -64,13 +64,11 @@ def task_variables(job: Mapping[str, str], task: Split | int | str | None) -> di
         "mapreduce.task.partition": index,
     }
     if isinstance(task, Split):
-        facts["mapreduce.map.input.file"] = (
-            _uri(task.file.location) if task.file and task.lines_before is None else task.path
-        )
+        facts["mapreduce.map.input.file"] = _uri(task.file.location) if task.file and not is_copy(task) else task.path
         facts["mapreduce.map.input.start"], facts["mapreduce.map.input.length"] = task.start, task.size
     return {**job, **variables(facts)}
 
 
 def _uri(path: str) -> str:
     """A path as Hadoop shows it."""
-    return path if "://" in path else f"file:{os.path.abspath(path)}"
+    return path if is_url(path) else f"file:{os.path.abspath(path)}"

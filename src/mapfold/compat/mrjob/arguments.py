@@ -18,7 +18,7 @@ _NEEDLESS_OPTIONS = (
 _NEEDLESS_SWITCHES = ("bootstrap-mrjob", "check-input-paths", "emulate-map-input-file", "read-logs")
 _SAME_PYTHON = "tasks run in the Python that runs mapfold"
 _REFUSED = {
-    "--conf-path": "mrjob.conf is not read; give its settings as -D, --cmdenv or --files",
+    "--conf-path -c": "mrjob.conf is not read; give its settings as -D, --cmdenv or --files",
     "--libjars": "mapfold runs no Java",
     "--hadoop-args": "give properties as -D",
     "--spark-args": "give Spark's settings as -D spark.NAME=VALUE",
@@ -95,8 +95,8 @@ def add_mrjob_arguments(parser: ArgumentParser) -> None:
         add(flag, help=SUPPRESS)
     for name in _NEEDLESS_SWITCHES:
         add(f"--{name}", f"--no-{name}", action="store_true", help=SUPPRESS)
-    for flag, reason in _REFUSED.items():
-        add(flag, *["-c"] * (flag == "--conf-path"), action=_Refuse, const=reason, help=SUPPRESS)
+    for flags, reason in _REFUSED.items():
+        add(*flags.split(), action=_Refuse, const=reason, help=SUPPRESS)
 
 
 def add_own_arguments(parser: ArgumentParser) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from functools import reduce
 from typing import Any, NamedTuple
 
-from ...configuration import REDUCES, Configuration, names_of
+from ...configuration import REDUCES, Configuration, as_property, under_every_name
 from ...errors import UsageError
 from ...job import Job
 from ...kernels import hash_partition
@@ -15,7 +15,7 @@ from ..environment import job_variables
 from ..ordering import COMPARATOR, PARTITIONER, order_of, partitioner_of
 from ..outputs import COMPRESS, text_output
 from ..properties import Properties, flag, hadoop_class, number
-from ..streaming.shipped import Shipped, distinct, shipped, side_files
+from ..shipped import Shipped, distinct, shipped, side_files
 from .api.job import MRJob
 from .api.step import ROLES
 from .api.util import expand_path
@@ -43,12 +43,8 @@ class Settings(NamedTuple):
 
 def jobconf_of(*layers: Mapping[str, Any] | None) -> dict[str, str]:
     """Later layers win. As in mrjob, None unsets a property, and booleans are written as Java's."""
-    merged = {name: value for layer in layers for key, value in (layer or {}).items() for name in names_of(key)}
-    return {
-        key: str(value).lower() if isinstance(value, bool) else str(value)
-        for key, value in merged.items()
-        if value is not None
-    }
+    merged = {name: value for layer in layers for name, value in under_every_name(layer or {}).items()}
+    return {key: as_property(value) for key, value in merged.items() if value is not None}
 
 
 def build(job: MRJob, settings: Settings) -> Job:
@@ -124,11 +120,12 @@ class _Builder:
         partitions = number(jobconf, REDUCES, 1, least=1) if last == "reducer" else 1
         order, partitioner = self._shuffle(place, jobconf, partitions) if last else (None, None)
         options = self.job.options
-        inputs, output = ",".join(map(without_credentials, options.args)), self.settings.output
-        shared = job_variables(jobconf, inputs, output and without_credentials(output), partitions if last else 0)
-        own = {key.replace(".", "_"): value for key, value in jobconf.items() if "=" not in key} | (
-            options.cmdenv or {}
-        )
+        inputs = ",".join(map(without_credentials, options.args))
+        shared = job_variables(jobconf, inputs, self.settings.output, partitions if last else 0)
+        # As in mrjob, what the job or its command line sets arrives whole. Configuration files keep their secrets.
+        written = jobconf_of(self.settings.jobconf, step.get("jobconf"))
+        own = {key.replace(".", "_"): value for key, value in written.items() if "=" not in key}
+        own |= options.cmdenv or {}
         name = type(self.job).__name__ + (f" (step {place + 1})" if place else "")
 
         def task(role: str) -> Task:
@@ -157,16 +154,16 @@ class _Builder:
         partitioner = partitioner_of(properties, max(partitions, 2), has_order=False)
         if self.settings.runner != "hadoop":
             unused = [key for key in (COMPARATOR, _KEY_FIELDS, *_SEPARATORS) if key in jobconf]
-            unused += [COMPRESS] * (self.settings.runner != "spark" and flag(jobconf, COMPRESS))
+            if self.settings.runner != "spark" and flag(jobconf, COMPRESS):
+                unused.append(COMPRESS)
             if unused and not self.settings.quiet:
                 print(f"step {place + 1}: as in mrjob, only -r hadoop obeys {', '.join(unused)}", file=sys.stderr)
             comparator, fields, partitioner = None, 1, None
         elif other := [key for key in _SEPARATORS if jobconf.get(key, "\t") != "\t"]:
             raise UsageError(f"{other[0]} is not supported in an mrjob script; mapfold streaming has it")
         if self.job.sort_values():
-            return Order(0 if comparator is None else max(fields, 2), comparator), ByText(
-                partitioner or hash_partition, first_field=partitioner is None
-            )
+            order = Order(0 if comparator is None else max(fields, 2), comparator)
+            return order, ByText(partitioner or hash_partition, first_field=partitioner is None)
         if comparator or fields > 1:
             return Order(fields, comparator), ByText(partitioner or hash_partition, first_field=False)
         return None, partitioner and ByText(partitioner, first_field=False)

@@ -62,7 +62,7 @@ class Runner:
         self.options.output = job.options.output_dir or self.options.output
         self.scratch: Scratch | None = None
         self.output: str | None = self.options.output
-        self.found: Counter[Any] | None = None
+        self._counters: Counter[Any] | None = None  # until the job has run
         jobconf = jobconf_of(job.jobconf(), dict(self.options.config), job.options.jobconf)
         self.config = load(jobconf, self.options.conf)
         # The number of reducers is each step's own affair.
@@ -81,7 +81,7 @@ class Runner:
 
     def run_as_command(self, stdout: IO[bytes] | None) -> None:
         """Run the job, and write its rows to `stdout` if that is given."""
-        if self.found is not None:
+        if self._counters is not None:
             raise UsageError("this runner has already run its job")
         if self.output:
             self._run(self.job.stdout)
@@ -110,7 +110,7 @@ class Runner:
             self.options.output = os.path.join(self.options.output, "")
         sys.stdout.flush()
         try:
-            self.found = self.host.run(self.built, self.options, stdout)
+            self._counters = self.host.run(self.built, self.options, stdout)
         except JobError as error:
             raise StepFailedException(str(error)) from None
 
@@ -123,21 +123,22 @@ class Runner:
 
     def cat_output(self) -> Iterator[bytes]:
         """The output in chunks of any size, with an empty one between files."""
-        if self.found is None or self.output is None:
+        if self._counters is None or self.output is None:
             raise UsageError("run the job before reading its output")
         with using(self.config):
             files = list(list_files(self.options.output or f"file://{self.output}"))
         for place, (path, file) in enumerate(files):
-            yield from [b""] * (place > 0)
+            if place:
+                yield b""
             with reading(path), closing(file.open()) as opened:
                 yield from iter(partial(opened.read, _CHUNK_SIZE), b"")
 
     def counters(self) -> list[dict[str, dict[str, int]]]:
         """For each step, its counters by group and name."""
-        if self.found is None:
+        if self._counters is None:
             return []
         steps: list[dict[str, dict[str, int]]] = [{} for _ in self.built.steps]
-        for name, count in self.found.items():
+        for name, count in self._counters.items():
             if isinstance(name, CounterName):
                 steps[name.step].setdefault(name.group, {})[name.name] = count
         return steps
@@ -156,12 +157,15 @@ class Runner:
 def _translated(options: Namespace) -> list[str]:
     """mrjob's options as mapfold's."""
     engine = _ENGINES[options.runner]
-    words = (
-        [f"--engine={engine}"] * bool(options.runner) + ["-q"] * bool(options.quiet) + ["-v"] * bool(options.verbose)
-    )
-    words += [f"--workers={options.num_cores}"] * bool(options.num_cores and engine == "local")
-    words += [f"--tmp={options.local_tmp_dir}"] * bool(options.local_tmp_dir)
-    return words + ["-D", f"spark.master={options.spark_master}"] * bool(options.spark_master)
+    given = {
+        f"--engine={engine}": options.runner,
+        f"--workers={options.num_cores}": options.num_cores and engine == "local",
+        f"--tmp={options.local_tmp_dir}": options.local_tmp_dir,
+        f"-Dspark.master={options.spark_master}": options.spark_master,
+        "-q": options.quiet,
+        "-v": options.verbose,
+    }
+    return [word for word, is_given in given.items() if is_given]
 
 
 def _mrjob_conf() -> str | None:

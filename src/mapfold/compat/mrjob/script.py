@@ -8,13 +8,13 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, chdir, contextmanager, redirect_stdout
 from contextvars import ContextVar
-from pathlib import Path
+from functools import partial
 from types import ModuleType
 from typing import Any
 
 from ...errors import JobError
-from ...scratch import unique_path, writing_temporary
-from ..streaming.shipped import Shipped, fill_folder
+from ...scratch import writing_temporary
+from ..shipped import Shipped, fill_folder, made_once, task_folder
 from .api.job import MRJob
 from .names import modules_replaced, mrjob_modules
 
@@ -64,11 +64,10 @@ class Script:
     ) -> Iterator[type[MRJob]]:
         """A working folder that holds the job's files, its environment, and its modules."""
         with ExitStack() as stack:
-            folder = unique_path(scratch)
-            stack.callback(shutil.rmtree, folder, ignore_errors=True)
+            folder = stack.enter_context(task_folder(scratch))
             with writing_temporary(folder):
-                os.mkdir(folder)
-                fill_folder(folder, self.files, _copies(found, scratch), "", scratch)
+                copies = {name: _shared_copy(path, f"{scratch}/shipped-{name}") for name, path in found.items()}
+                fill_folder(folder, self.files, copies, "", scratch)
             stack.enter_context(chdir(folder))
             stack.enter_context(_environment({"PWD": folder, **variables}))
             stack.callback(sys.path.__setitem__, slice(None), sys.path[:])
@@ -99,18 +98,9 @@ class Script:
         raise JobError(f"the job's class cannot be pickled, and {path} does not start the job when it is run again")
 
 
-def _copies(found: Mapping[str, os.PathLike[str]], scratch: str) -> dict[str, Path]:
+def _shared_copy(original: os.PathLike[str], path: str) -> str:
     """As in mrjob, tasks share a copy of each file, so one that opens a database, say, cannot change the original."""
-    copies = {name: Path(scratch, f"shipped-{name}") for name in found}
-    for name, copy in copies.items():
-        if not copy.exists():
-            partial = unique_path(scratch)
-            (shutil.copytree if os.path.isdir(found[name]) else shutil.copy)(found[name], partial)
-            try:
-                os.rename(partial, copy)
-            except OSError:  # another task was quicker with this folder
-                shutil.rmtree(partial, ignore_errors=True)
-    return copies
+    return made_once(path, partial(shutil.copytree if os.path.isdir(original) else shutil.copy, original))
 
 
 @contextmanager

@@ -5,30 +5,30 @@ import pickle
 import reprlib
 import shlex
 import shutil
-import subprocess
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import partial
 from itertools import islice, starmap
 from typing import IO, Any, NamedTuple, cast
 
 from ...components import InputFormat, Reducer, Split
-from ...errors import JobError
 from ...files import File, reading
 from ...formats.output import Text
 from ...kernels import Sink
 from ...plan import BulkMapper, MapRecords
 from ...scratch import writing_temporary
+from ...tasks.cut_task import is_copy
 from ...tasks.failures import blaming
 from ..environment import task_variables, variables
-from ..streaming.process import Log, Process
+from ..process import Log, run_command
 from .api.job import MRJob, hook_pairs
 from .api.protocol import Pair
 from .script import Script
 from .wire import Group, Order, decoded, encoder, line_of, pair_decoder, pair_of
 
+_LINES_IN_A_WRITE = 64
 _BATCH_BYTES = 1 << 18
 _LARGEST_BATCH = 4096  # values
 
@@ -103,25 +103,15 @@ class Task(NamedTuple):
     def _through(
         self, job: MRJob, text: str, words: list[str], lines: Iterable[bytes], scratch: str
     ) -> Iterator[bytes]:
-        title, pipe = f"the command `{text}` of step {self.number + 1}", subprocess.PIPE
-        counters: Counter[str] = Counter()
+        title, log, lines = f"the command `{text}` of step {self.number + 1}", Log(), iter(lines)
         with _spool(scratch) as output:
-            try:
-                child = subprocess.Popen(words, 0, None, pipe, pipe, pipe)
-            except OSError as error:
-                raise JobError(f"{title} could not be started: {error.strerror}") from None
-            with child, ExitStack() as stack, writing_temporary(scratch):
-                stack.callback(child.kill)
-                take = cast(Callable[[bytearray], None], output.write)
-                process = Process(child, title, take, Log(counters, b"reporter:", False), True, 0)
-                lines = iter(lines)
-                while batch := b"".join(islice(lines, 64)):
-                    process.feed(batch)
-                process.finish()
+            with writing_temporary(scratch):
+                with run_command(words, title, output.write, log) as process:
+                    while batch := b"".join(islice(lines, _LINES_IN_A_WRITE)):
+                        process.feed(batch)
                 output.seek(0)
-            for name, count in counters.items():
-                group, _, counter = name.partition("/")
-                job.increment_counter(group, counter, count)
+            for (group, name), count in log.counters.items():
+                job.increment_counter(group, name, count)
             yield from output
 
 
@@ -177,7 +167,7 @@ class StepMapper(BulkMapper):
 class RawMapper(StepMapper):
     def map_split(self, format: InputFormat, copy: MapRecords, sink: Sink) -> int:
         split, file = self.split, cast(File, self.split.file)
-        is_local = file.store is None and split.lines_before is None
+        is_local = file.store is None and not is_copy(split)
         with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
             # mrjob's inline runner, its default, gives a file as it is. The others decompress it.
             if self.task.runner == "inline" or file.compression not in (".gz", ".bz2"):

@@ -1,10 +1,7 @@
 """A command as a mapper, a combiner or a reducer."""
 
-import errno
 import os
 import re
-import shutil
-import subprocess
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
@@ -14,11 +11,11 @@ from ...errors import JobError, PairError, UsageError
 from ...formats.output import Text
 from ...kernels import Sink, TextWriter, count_lines, drain_lines
 from ...plan import BulkMapper, BulkReducer, MapRecords
-from ...scratch import unique_path, writing_temporary
+from ...scratch import writing_temporary
 from ..environment import task_variables, variables
 from ..inputs import TextInput
-from .process import Log, Process
-from .shipped import Shipped, fill_folder
+from ..process import Log, Process, run_command
+from ..shipped import Shipped, fill_folder, task_folder
 
 
 def words_of(command: str) -> list[str]:
@@ -74,44 +71,35 @@ class Command(NamedTuple):
             except PairError as error:
                 raise JobError(f"{title} failed: {error}") from None
 
-        with ExitStack() as stack:
-            folder = unique_path(part.scratch)
-            stack.callback(shutil.rmtree, folder, ignore_errors=True)
+        with task_folder(part.scratch) as folder:
             work, temporary, side_output = (os.path.join(folder, name) for name in ("work", "tmp", "output"))
             with writing_temporary(folder):
                 for path in (work, temporary, side_output):
-                    os.makedirs(path)
+                    os.mkdir(path)
                 fill_folder(work, setting.files, part.files, self.words[0], part.scratch)
             own = {"PWD": work, "TMPDIR": temporary, **variables({"mapreduce.task.output.dir": side_output})}
             environment = {**os.environ, **task_variables(setting.job_variables, task), **own, **self.variables}
-            child = stack.enter_context(self._start(title, work, environment))
-            stack.callback(child.kill)
-            log = Log(part.counters, setting.reporter_prefix, setting.shows_status)
-            process = Process(child, title, take_lines, log, setting.must_succeed, setting.timeout)
-            yield process
-            process.finish()
+            program, *arguments = self.words
+            if os.path.isfile(in_folder := os.path.join(work, program)):
+                program = in_folder
+            log = Log(setting.reporter_prefix, setting.shows_status)
+            with run_command(
+                [program, *arguments],
+                title,
+                take_lines,
+                log,
+                must_succeed=setting.must_succeed,
+                timeout=setting.timeout,
+                folder=work,
+                environment=environment,
+            ) as process:
+                yield process
+            for (group, name), count in log.counters.items():
+                part.counters[f"{group}/{name}"] += count
             if written := os.listdir(side_output):
                 raise JobError(
                     f"{title} wrote {written[0]} in mapreduce_task_output_dir; only its stdout can be output"
                 )
-
-    def _start(self, title: str, folder: str, environment: Mapping[str, str]) -> "subprocess.Popen[bytes]":
-        program, *arguments = self.words
-        if os.path.isfile(os.path.join(folder, program)):
-            program = os.path.join(folder, program)
-
-        def start(*words: str) -> "subprocess.Popen[bytes]":
-            pipe = subprocess.PIPE
-            return subprocess.Popen(words, 0, None, pipe, pipe, pipe, cwd=folder, env=environment)
-
-        try:
-            return start(program, *arguments)
-        except OSError as error:
-            if error.errno == errno.ENOEXEC:  # like a shell, Java takes a file with no #! line for a shell script
-                return start("/bin/sh", program, *arguments)
-            is_script = error.errno == errno.ENOENT and os.path.isfile(program)
-            reason = "its #! line names a program that is not there" if is_script else error.strerror
-            raise JobError(f"{title} could not be started: {reason}") from None
 
     def writer(self, feed: Callable[[bytes], None]) -> TextWriter:
         return Text(self.protocol.separator_in.decode()).writer(feed)

@@ -16,9 +16,9 @@ from ..environment import job_variables
 from ..ordering import order_of, partitioner_of
 from ..outputs import text_output
 from ..properties import Properties, flag, hadoop_class, number, separator
+from ..shipped import Shipped, distinct, is_inside, is_same, shipped, side_files
 from . import aggregate
 from .commands import Command, CommandMapper, CommandReducer, Protocol, Setting, words_of
-from .shipped import Shipped, distinct, is_inside, is_same, shipped, side_files
 
 _TEXT_INPUTS = {
     "TextInputFormat": inputs.TextInput,
@@ -144,9 +144,10 @@ class Streaming(NamedTuple):
             flag(properties, "stream.non.zero.exit.is.failure", True),
             number(properties, "mapreduce.task.timeout", 0) / 1000,
         )
-        return {
+        commands = {
             role: Command(role, *words[role], self._protocol(role), self._variables(role), setting) for role in words
-        }, files
+        }
+        return commands, files
 
     def _words(self, role: str, text: str, files: list[Shipped]) -> list[str] | None:
         """None for the identity. A local file that the command names is added to `files`, if it is not there."""

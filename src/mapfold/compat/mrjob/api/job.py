@@ -12,6 +12,7 @@ from operator import itemgetter
 from typing import IO, TYPE_CHECKING, Any, NoReturn, Self
 
 from ....errors import UsageError
+from ....urls import is_url
 from ..arguments import add_mrjob_arguments, add_own_arguments, parse
 from .protocol import JSONProtocol, Pair, RawValueProtocol
 from .step import HOOKS, ROLES, SparkStep
@@ -28,7 +29,7 @@ def _undefined(self: object, *arguments: object) -> NoReturn:
     raise NotImplementedError
 
 
-def _raise_value_error(message: str) -> NoReturn:
+def _raise_usage_error(message: str) -> NoReturn:
     raise UsageError(message)
 
 
@@ -65,7 +66,7 @@ class MRJob:
         self.configure_args()
         add_own_arguments(self.arg_parser)
         if args is not None:  # a program that gave the arguments can catch this
-            self.arg_parser.error = _raise_value_error  # type: ignore[method-assign]
+            self.arg_parser.error = _raise_usage_error  # type: ignore[method-assign]
         self._cl_args = sys.argv[1:] if args is None else args
         self.load_args(self._cl_args)
 
@@ -169,7 +170,7 @@ class MRJob:
         if isinstance(paths, str):
             raise UsageError(f"{attribute} must be a list, as in {attribute} = [{paths!r}]")
         folder = os.path.dirname(self.mr_job_script() or "")
-        return [path if "://" in path else os.path.join(folder, expand_path(path) or "") for path in paths]
+        return [path if is_url(path) else os.path.join(folder, expand_path(path) or "") for path in paths]
 
     # Inside a task
 

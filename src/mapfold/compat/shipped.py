@@ -3,12 +3,15 @@
 import codecs
 import os
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
 from typing import NamedTuple
 
-from ...errors import InputError, JobError, UsageError
-from ...scratch import unique_path
-from ...urls import is_url, without_credentials
+from ..errors import InputError, JobError, UsageError
+from ..scratch import unique_path, writing_temporary
+from ..side_files import path_and_name
+from ..urls import is_url, without_credentials
 
 _ZIPS = (".zip", ".jar")
 _TARS = (".tar", ".tar.gz", ".tgz")
@@ -22,7 +25,7 @@ class Shipped(NamedTuple):
 
 def shipped(entry: str, is_archive: bool) -> Shipped:
     """An entry is a local path or a URL, and then maybe `#name`."""
-    path, _, name = (entry, "", "") if os.path.exists(entry) else entry.partition("#")
+    path, name = path_and_name(entry, os.path.exists)
     shown = without_credentials(path)
     if not is_url(path) and not os.path.exists(path):  # the job looks for a URL when it fetches it
         raise InputError(f"the {'archive' if is_archive else 'file'} to ship, {shown}, does not exist")
@@ -58,15 +61,39 @@ def side_files(files: Iterable[Shipped]) -> list[str]:
     return [f"{file.path}#{place}" for place, file in enumerate(files)]
 
 
+@contextmanager
+def task_folder(scratch: str) -> Iterator[str]:
+    """An empty folder for one run of a command or script."""
+    folder = unique_path(scratch)
+    with writing_temporary(folder):
+        os.mkdir(folder)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def made_once(path: str, make: Callable[[str], object]) -> str:
+    """A file or folder that tasks share. `make` is given another path, so that no task sees it half made."""
+    if not os.path.exists(path):
+        make(draft := unique_path(os.path.dirname(path)))
+        try:
+            os.rename(draft, path)
+        except OSError:  # another task was quicker with this folder
+            shutil.rmtree(draft, ignore_errors=True)
+    return path
+
+
 def fill_folder(
-    folder: str, files: Iterable[Shipped], found: Mapping[str, os.PathLike[str]], program: str, scratch: str
+    folder: str, files: Iterable[Shipped], found: Mapping[str, str | os.PathLike[str]], program: str, scratch: str
 ) -> None:
     """`found` is a component's `files`. Archives are unpacked into `scratch`, once for all who share it."""
     for place, file in enumerate(files):
         source, target = os.path.abspath(found[str(place)]), os.path.join(folder, file.name)
         os.makedirs(os.path.dirname(target), exist_ok=True)
         if file.is_archive:
-            os.symlink(_unpacked(source, without_credentials(file.path), f"{scratch}/archive-{place}"), target)
+            unpack = partial(_unpack, source, without_credentials(file.path))
+            os.symlink(made_once(f"{scratch}/archive-{place}", unpack), target)
         elif not (os.path.isfile(source) and _mend(source, target, file.name == os.path.normpath(program))):
             os.symlink(source, target)
 
@@ -88,32 +115,23 @@ def _mend(source: str, target: str, is_program: bool) -> bool:
     return True
 
 
-def _unpacked(archive: str, shown: str, folder: str) -> str:
-    if not os.path.isdir(folder):
-        partial = unique_path(os.path.dirname(folder))
-        os.mkdir(partial)
-        if problem := (_unzip if shown.lower().endswith(_ZIPS) else _untar)(archive, partial):
-            raise JobError(f"cannot unpack {shown}: {problem}")
-        try:
-            os.rename(partial, folder)
-        except OSError:  # another task was quicker
-            shutil.rmtree(partial, ignore_errors=True)
-    return folder
+def _unpack(archive: str, shown: str, folder: str) -> None:
+    os.mkdir(folder)
+    try:
+        (_unzip if shown.lower().endswith(_ZIPS) else _untar)(archive, folder)
+    except Exception as error:  # each codec has an error class of its own
+        raise JobError(f"cannot unpack {shown}: {error}") from None
 
 
-def _unzip(archive: str, folder: str) -> str:
+def _unzip(archive: str, folder: str) -> None:
     import zipfile
 
-    try:
-        with zipfile.ZipFile(archive) as opened:
-            for member in opened.infolist():
-                os.chmod(opened.extract(member, folder), 0o700)  # on YARN, too, every file can be run
-    except Exception as error:  # each of its codecs has an error class of its own
-        return str(error)
-    return ""
+    with zipfile.ZipFile(archive) as opened:
+        for member in opened.infolist():
+            os.chmod(opened.extract(member, folder), 0o700)  # on YARN, too, every file can be run
 
 
-def _untar(archive: str, folder: str) -> str:
+def _untar(archive: str, folder: str) -> None:
     import tarfile
 
     def runnable(member: tarfile.TarInfo, path: str) -> tarfile.TarInfo:
@@ -123,9 +141,5 @@ def _untar(archive: str, folder: str) -> str:
             member = tarfile.data_filter(member, path)
         return member.replace(mode=0o700, deep=False)
 
-    try:
-        with tarfile.open(archive) as opened:
-            opened.extractall(folder, filter=runnable)
-    except Exception as error:
-        return str(error)
-    return ""
+    with tarfile.open(archive) as opened:
+        opened.extractall(folder, filter=runnable)

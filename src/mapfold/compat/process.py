@@ -1,5 +1,6 @@
 """One run of a command. A single loop serves all three of its pipes, so none can fill up while another is awaited."""
 
+import errno
 import fcntl
 import os
 import re
@@ -9,21 +10,22 @@ import subprocess
 import sys
 import time
 from collections import Counter
-from collections.abc import Callable
-from contextlib import suppress
-from typing import IO, Any, cast
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from typing import IO, cast
 
-from ... import limits
-from ...errors import JobError
-from ...formats.textual import end_of_last_line
+from .. import limits
+from ..errors import JobError
+from ..formats.textual import end_of_last_line
 
+_SHELL = "/bin/sh"
 _PIPE_SIZE = 1 << 20  # with less, the command and its feeder would take turns far more often
 _READ_SIZE = 1 << 18
 _POLL_MILLISECONDS = 250
 _LONGEST_LOG_LINE = 1 << 16
 _SHOWN_ON_FAILURE = 1 << 12
 _SECONDS_BEFORE_SHOWING = 1
-MOST_COUNTERS = 1000
+_MOST_COUNTERS = 1000
 
 
 class Log:
@@ -32,8 +34,9 @@ class Log:
     They are held back for a moment, so that those which explain a failure are seen once, in its message.
     """
 
-    def __init__(self, counters: Counter[Any], prefix: bytes, shows_status: bool) -> None:
-        self.counters, self.prefix, self.shows_status = counters, prefix, shows_status
+    def __init__(self, prefix: bytes = b"reporter:", shows_status: bool = False) -> None:
+        self.prefix, self.shows_status = prefix, shows_status
+        self.counters: Counter[tuple[str, str]] = Counter()  # by group and name
         self.status = b""
         self.partial = self.tail = self.held = b""
         self.due = 0.0
@@ -57,9 +60,9 @@ class Log:
             return not self.shows_status
         match = re.fullmatch(rb"([^,]*),([^,]*),([-+]?\d{1,19})", rest.strip()) if kind == b"counter" else None
         if match:
-            self.counters[f"{_text(match[1])}/{_text(match[2])}"] += int(match[3])
-            if len(self.counters) > MOST_COUNTERS:
-                raise JobError(f"a command has over {MOST_COUNTERS:,} counters, which is the limit")
+            self.counters[_text(match[1]), _text(match[2])] += int(match[3])
+            if len(self.counters) > _MOST_COUNTERS:
+                raise JobError(f"a command has over {_MOST_COUNTERS:,} counters, which is the limit")
         return bool(match)
 
     def show(self, at_once: bool = False) -> None:
@@ -78,14 +81,51 @@ def _text(data: bytes) -> str:
     return data.decode("utf-8", "backslashreplace")
 
 
-class Process:
-    """`take_lines` is given the command's output in blocks of whole lines. `title` starts a message about it."""
+@contextmanager
+def run_command(
+    words: Sequence[str],
+    title: str,
+    take_lines: Callable[[bytearray], object],
+    log: Log,
+    *,
+    must_succeed: bool = True,
+    timeout: float = 0,
+    folder: str | None = None,
+    environment: Mapping[str, str] | None = None,
+) -> Iterator["Process"]:
+    """The block feeds the command, which ends with it.
 
+    `take_lines` is given the output in blocks of whole lines. `title` starts a message about the command.
+    """
+    with _start(words, title, folder, environment) as child:
+        try:
+            process = Process(child, title, take_lines, log, must_succeed, timeout)
+            yield process
+            process.finish()
+        finally:
+            child.kill()
+
+
+def _start(
+    words: Sequence[str], title: str, folder: str | None, environment: Mapping[str, str] | None
+) -> "subprocess.Popen[bytes]":
+    pipe = subprocess.PIPE
+    try:
+        return subprocess.Popen(words, bufsize=0, stdin=pipe, stdout=pipe, stderr=pipe, cwd=folder, env=environment)
+    except OSError as error:
+        if error.errno == errno.ENOEXEC:  # like a shell, Java takes a file with no #! line for a shell script
+            return _start([_SHELL, "-c", 'exec "$@"', _SHELL, *words], title, folder, environment)
+        is_script = error.errno == errno.ENOENT and "/" in words[0] and os.path.isfile(words[0])
+        reason = "its #! line names a program that is not there" if is_script else error.strerror
+        raise JobError(f"{title} could not be started: {reason}") from None
+
+
+class Process:
     def __init__(
         self,
         child: "subprocess.Popen[bytes]",
         title: str,
-        take_lines: Callable[[bytearray], None],
+        take_lines: Callable[[bytearray], object],
         log: Log,
         must_succeed: bool,
         timeout: float,
