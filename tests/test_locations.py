@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import mapfold as mf
 from mapfold.configuration import load, using
+from mapfold.jobs import words
 from mapfold.stores import reader, store_of
 from mapfold.tasks.commit import Output
 from mapfold.urls import Url, resolve, without_credentials
@@ -76,6 +77,28 @@ def test_file_urls(sh):
     assert sh.read("out.txt") == f"{root}/in/a.txt\tx\n"
     with pytest.raises(mf.OutputError, match="holds the input"):
         job.run("in/a.txt", f"{root}/in/a.txt", overwrite=True)
+
+
+def test_a_word_list_may_be_a_url(sh):
+    stop = f"file://{sh.folder}/{sh.write('stop.txt', 'a')}"
+    job = words(mf.Words(stopwords=stop))
+    assert list(job.run(sh.write("in", "a b"), engine=mf.Inline())) == [("b", 1)]
+    with pytest.raises(mf.OutputError, match="which the job needs"):
+        job.run("in", "stop.txt", overwrite=True)
+    with pytest.raises(mf.InputError, match=r"cannot read file:.*gone: No such file"):
+        mf.Words(stopwords=f"{stop}.gone")
+
+
+def test_a_word_list_with_no_scheme_is_local(sh):
+    with using(load({"fs.defaultFS": "nonesuch://elsewhere"})):
+        assert mf.Phrases(sh.write("list", "a b")).phrases == ("a b",)
+
+
+def test_a_mount_point_is_refused_before_any_work(sh, monkeypatch):
+    sh.write("out/_SUCCESS", "")
+    monkeypatch.setattr("os.path.ismount", lambda path: path == str(sh.folder / "out"))
+    with pytest.raises(mf.OutputError, match=r"mount point.*a folder inside it"):
+        mf.Job(lambda *_: 1 / 0).run(sh.write("in", "a"), "out", overwrite=True, engine=mf.Inline())
 
 
 def test_a_local_job_loads_nothing_for_urls(sh):

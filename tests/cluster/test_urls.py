@@ -113,6 +113,14 @@ def test_side_files(remote):
     assert list(job.run(mf.Items([(0, 0)]))) == [("first", "as it is")]
 
 
+def test_word_lists(sh, remote):
+    source, listed = sh.write("in", "a b a"), remote.write("list.txt", "\ufeffa\r\n")
+    assert sh.lines("words", source, "--stopwords", listed) == ["b\t1"]
+    assert sh.lines("phrases", source, "-f", listed) == ["a\t2"]
+    assert "which the job needs" in sh.fails("phrases", source, "-f", listed, "-o", listed, "--overwrite")
+    assert f"cannot read {remote / 'gone'}: No such file" in sh.fails("phrases", source, "-f", remote / "gone")
+
+
 def test_overwriting(remote):
     source, out = remote.write("in", "a b a"), remote / "out#1?[x]"
     run(count.replace(partitions=3), source, out)

@@ -28,14 +28,15 @@ def lookup(
 
 
 def _look_up(folder: str, words: Iterable[str]) -> list[Entry]:
-    tokenizer, parts = _open(folder)
+    tokenizer, parts = _read_metadata(folder)
     tokens = [
         as_stored(token) for word in ([words] if isinstance(words, str) else words) for token in tokenizer.query(word)
     ]
     return [_find(os.path.join(folder, f"part-r-{hash_partition(token, parts):05}"), token) for token in tokens]
 
 
-def _open(index: str) -> tuple[Tokenizer, int]:
+def _read_metadata(index: str) -> tuple[Tokenizer, int]:
+    """The tokeniser that made the index, and its number of parts."""
     import json
 
     remedy = "make one with: mapfold index INPUT -o FOLDER"
@@ -55,7 +56,9 @@ def _open(index: str) -> tuple[Tokenizer, int]:
             raise InputError(f"{folder} is not an index; {remedy}")
         if metadata["version"] > VERSION:
             raise InputError(f"{folder} is an index of version {metadata['version']}; upgrade mapfold to read it")
-        return Tokenizer(**metadata["tokenizer"]), range(1, metadata["parts"] + 1)[-1]
+        if not isinstance(parts := metadata["parts"], int) or parts < 1:
+            raise ValueError(f"it has {parts!r} parts")
+        return Tokenizer(**metadata["tokenizer"]), parts
     except (ValueError, LookupError, TypeError) as error:
         raise InputError(f"{path} is damaged ({error}); build the index again") from None
 

@@ -20,6 +20,7 @@ _KEYS = (
     "endpoint.region",
     "path.style.access",
 )
+_ANONYMOUS = "org.apache.hadoop.fs.s3a.AnonymousAWSCredentialsProvider"
 # S3's limits on the parts of one object. The last may be smaller.
 _SMALLEST_PART, _LARGEST_PART, _MOST_PARTS = 5 << 20, 5 << 30, 10_000
 
@@ -61,8 +62,7 @@ class S3(Store):
         by_path = settings.get("path.style.access", "").lower() == "true"
         key, secret, token = (settings.get(name) or None for name in _SECRETS)
         return S3FileSystem(
-            anon=settings.get("aws.credentials.provider", "")
-            == "org.apache.hadoop.fs.s3a.AnonymousAWSCredentialsProvider",
+            anon=settings.get("aws.credentials.provider") == _ANONYMOUS,
             key=key,
             secret=secret,
             token=token,

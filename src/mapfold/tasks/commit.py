@@ -13,9 +13,9 @@ from ..files import METADATA, SUCCESS, File
 from ..urls import resolve, without_credentials
 from .local_commit import OnDisk
 from .place import Place
-from .staging import Staged, Staging, copy_pieces, writing
+from .staging import Staged, copy_pieces, writing
 
-__all__ = ["Output", "Staged", "Staging", "copy_pieces"]
+__all__ = ["Output", "copy_pieces"]
 
 _TEXT_KINDS = (".txt", ".tsv", ".csv", ".jsonl")
 _OTHER_KINDS = (".parquet", ".html")
@@ -92,7 +92,10 @@ class Output:
             raise OutputError(f"will not replace {self.shown}: the new output is {kind}, and what is there is not")
         for path, is_regular in () if self.suffix else self._place.contents():
             if not is_regular or not re.fullmatch(_REPLACEABLE, os.path.basename(path)):
-                raise OutputError(f"will not replace {self.shown}: it holds {path}, which is not a job's output")
+                raise OutputError(
+                    f"will not replace {self.shown}: it holds {path}, which is not a job's output; "
+                    "choose another output, or remove the folder yourself"
+                )
 
     def commit(self, parts: Mapping[str, Sequence[str | Staged]], metadata: bytes | None) -> None:
         """`parts` gives the pieces of each part file, by its path in the folder. They are used up."""

@@ -6,6 +6,7 @@ from the output's, and its owner locks it, so two jobs cannot write one output.
 
 import os
 import stat
+import time
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -49,8 +50,6 @@ class OnDisk:
                     os.rmdir(folder)
 
     def _lock(self) -> int:
-        import time
-
         for _ in range(10):  # a job that writes a neighbouring output may be sweeping the folder just now
             os.makedirs(self._staging, 0o700, exist_ok=True)
             if (lock := try_lock(self._staging)) is not None:
@@ -59,6 +58,8 @@ class OnDisk:
         raise OutputError(f"another job is writing {self.shown}; wait for it, or choose another output")
 
     def prepare(self) -> None:
+        if os.path.ismount(self.path):  # the rename would fail, but only once the work is done
+            raise OSError("it is a mount point, which cannot be replaced; name a folder inside it")
         os.mkdir(self.staging.folder)
 
     def kind(self) -> Kind | None:
