@@ -64,6 +64,22 @@ def test_standard_input_on_a_local_master_leaves_nothing_behind(run, sh, monkeyp
     assert list((sh.folder / "tmp").iterdir()) == []
 
 
+def test_a_local_master_uses_the_compiled_pyspark_and_ends_quietly(run, sh):
+    sh.script(
+        "job.py",
+        """
+        import sys
+        import mapfold as mf
+
+        job = mf.Job(lambda *_: [(sys.modules["pyspark"].__file__, None)])
+        print(*dict(job.run(mf.Items({1: 1}), engine=mf.Spark())))
+        """,
+    )
+    done = subprocess.run([sys.executable, "job.py"], capture_output=True, text=True, timeout=PATIENCE)
+    assert (done.returncode, done.stdout) == (0, f"{HOME / '__init__.py'}\n"), done.stderr
+    assert "Traceback" not in done.stderr
+
+
 def test_yarn_with_an_environment_shipped_to_nodes_that_lack_it(run, yarn, on_hdfs, monkeypatch, bare_python):
     # What `pip install --target env ".[hdfs]"` gives, as far as this job needs it, without building it again.
     for name in ("mapfold", "cloudpickle", "fsspec", "hdfs_native", "typing_extensions", zstd().__name__):

@@ -17,6 +17,7 @@ from pyspark import SparkConf, SparkContext
 from pyspark.sql import SparkSession
 
 from ... import limits
+from ...configuration import as_property
 from ...errors import JobError, UsageError
 from .actions import calling_java, cause_of, is_stopped
 
@@ -34,7 +35,7 @@ _starting = threading.Lock()
 
 @calling_java()
 def connect(session: object, config: Mapping[str, Any]) -> SparkContext:
-    settings = {key: _as_text(value) for key, value in config.items() if str(key).startswith("spark.")}
+    settings = {key: as_property(value) for key, value in config.items() if str(key).startswith("spark.")}
     with _starting:
         spark = (SparkContext._active_spark_context or _start(settings)) if session is None else _context_of(session)
     if is_stopped(spark):
@@ -47,10 +48,6 @@ def connect(session: object, config: Mapping[str, Any]) -> SparkContext:
     # On HDFS without Kerberos, tasks act as the job's user, as Spark's own do, and not as the node's service account.
     spark.environment.setdefault("HADOOP_USER_NAME", os.environ.get("HADOOP_USER_NAME") or spark.sparkUser())
     return spark
-
-
-def _as_text(value: object) -> str:
-    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def _context_of(session: object) -> SparkContext:
@@ -71,8 +68,13 @@ def _start(settings: Mapping[str, str]) -> SparkContext:
         _launch_java(settings)
     conf = SparkConf().setAll(list(settings.items()))  # over spark-defaults.conf and spark-submit's arguments
     master = conf.get("spark.master") or "local[*]"
-    is_local = re.fullmatch(r"local(\[.*\])?", master)
-    for key, value in (_DEFAULTS | (_LOCAL_DEFAULTS if is_local else {})).items():
+    python = conf.get("spark.pyspark.python") or os.environ.get("PYSPARK_PYTHON") or sys.executable
+    defaults = dict(_DEFAULTS)
+    if re.fullmatch(r"local(\[.*\])?", master):
+        defaults |= _LOCAL_DEFAULTS
+        if python == sys.executable:  # another may have no mapfold, which the check must be able to say
+            defaults["spark.python.daemon.module"] = f"{__package__}.daemon"
+    for key, value in defaults.items():
         conf.setIfMissing(key, value)
     # A local master tries a task only once, unless its name says otherwise.
     conf.setMaster(re.sub(r"^local\[(\*|\d+)\]$", rf"local[\1,{limits.TASK_ATTEMPTS}]", master))
@@ -81,8 +83,8 @@ def _start(settings: Mapping[str, str]) -> SparkContext:
             spark = SparkContext(conf=conf)
     except Exception as error:
         raise JobError(f"cannot start Spark with the master {master}: {cause_of(error)}") from None
-    # PySpark reads this setting only under spark-submit, and otherwise runs whichever `python3` it finds.
-    spark.pythonExec = conf.get("spark.pyspark.python") or os.environ.get("PYSPARK_PYTHON") or sys.executable
+    # PySpark reads spark.pyspark.python only under spark-submit, and otherwise runs whichever `python3` it finds.
+    spark.pythonExec = python
     _asked[spark] = settings
     atexit.register(_stop, spark, os.getpid())
     return spark
@@ -117,9 +119,14 @@ def _keeping_sigint() -> Iterator[None]:
 
 
 def _stop(spark: SparkContext, owner: int) -> None:
+    """Only Java's side: `spark.stop()` would then idle for a second, until its accumulator server next polls."""
+    if os.getpid() != owner:
+        return
+    if server := spark._accumulatorServer:  # its thread would report the end of Java as an error
+        vars(server)["handle_error"] = lambda *_: None
     with suppress(JobError), calling_java():
-        if os.getpid() == owner and not is_stopped(spark):
-            spark.stop()
+        if not is_stopped(spark):
+            spark._jsc.stop()
 
 
 def _end_java(java: "subprocess.Popen[bytes] | None", owner: int) -> None:
