@@ -12,7 +12,6 @@ from typing import IO, Any
 
 from ..compat.mrjob.names import MODULES, modules_replaced, mrjob_modules
 from ..compat.mrjob.runner import hosted_by
-from ..display.text import plural
 from ..errors import Error, UsageError
 from ..files import reading
 from ..job import Job
@@ -57,8 +56,7 @@ class _Host:
         return engine_of(options).workers
 
     def run(self, job: Job, options: Namespace, stdout: IO[bytes]) -> Counter[Any]:
-        summary = run_and_report(job, options, stdout, lambda summary: [f"{plural(summary.pairs, 'pair')} mapped"])
-        return summary.counters
+        return run_and_report(job, options, stdout).counters
 
 
 def execute(options: Namespace, stdout: IO[bytes]) -> None:

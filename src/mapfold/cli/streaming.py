@@ -10,9 +10,8 @@ from ..compat.paths import join_paths
 from ..compat.streaming.jobs import Streaming
 from ..compression import split_suffix
 from ..configuration import DEFAULT_FS, REDUCES
-from ..display.text import plural
 from ..errors import UsageError
-from .options import add_job_options, config_of, text
+from .options import add_job_options, config_of, setting, text, whole_number
 from .reporting import run_and_report
 
 EXAMPLES = """
@@ -32,7 +31,8 @@ _REFUSED = {
 }
 
 
-def _setting(argument: str) -> tuple[str, str]:
+def _variable(argument: str) -> tuple[str, str]:
+    """Unlike a property, it is passed on as the bytes that it came in."""
     name, equals, value = argument.partition("=")
     if not name or not equals:
         raise ArgumentTypeError("expected NAME=VALUE")
@@ -41,12 +41,6 @@ def _setting(argument: str) -> tuple[str, str]:
 
 def _list(argument: str) -> list[str]:
     return [entry for entry in argument.split(",") if entry]
-
-
-def _reduces(argument: str) -> int:
-    if not argument.isdecimal():
-        raise ArgumentTypeError(f"expected a whole number from 0 up, not {argument!r}")
-    return int(argument)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -58,7 +52,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("-mapper", metavar="CMD", help="a command, run without a shell (default: the identity)")
     add("-combiner", metavar="CMD", help="a command that may be run on any sorted part of a mapper's output")
     add("-reducer", metavar="CMD", help="a command, aggregate, or NONE for a map-only job (default: the identity)")
-    add("-numReduceTasks", dest="partitions", type=_reduces, metavar="N", help="0 for a map-only job (default: 1)")
+    add(
+        "-numReduceTasks",
+        dest="partitions",
+        type=whole_number(0),
+        metavar="N",
+        help="0 for a map-only job (default: 1)",
+    )
     add(
         "-inputformat", metavar="CLASS", help="Text, KeyValueText, NLine, SequenceFile or SequenceFileAsTextInputFormat"
     )
@@ -66,7 +66,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("-partitioner", metavar="CLASS", help="HashPartitioner or KeyFieldBasedPartitioner")
     add("-io", metavar="FORMAT", help="text or keyonlytext, for all that commands read and write")
     add("-lazyOutput", action="store_true", help="write no empty part files")
-    add("-cmdenv", type=_setting, action="append", default=[], metavar="NAME=VALUE", help="set a variable for commands")
+    add(
+        "-cmdenv", type=_variable, action="append", default=[], metavar="NAME=VALUE", help="set a variable for commands"
+    )
     add_list = partial(add, type=_list, action="extend", default=[], metavar="PATH[#NAME],...")
     add_list("-files", "-cacheFile", help="put these in each command's working folder")
     add("-file", dest="files", action="extend", nargs="+", metavar="PATH", help="the same, as separate words")
@@ -75,7 +77,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add(
         "-jobconf",
         dest="config",
-        type=_setting,
+        type=setting,
         action="append",
         default=[],
         metavar="KEY=VALUE",
@@ -123,7 +125,7 @@ def execute(options: Namespace, stdout: IO[bytes]) -> None:
     )
     job = streaming.job()
     options.inputs, options.partitions = [streaming.source], max(streaming.reduces, 1)
-    run_and_report(job, options, stdout, lambda summary: [f"{plural(summary.pairs, 'pair')} mapped"])
+    run_and_report(job, options, stdout)
 
 
 def _settings(options: Namespace) -> list[tuple[str, str]]:
