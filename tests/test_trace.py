@@ -205,6 +205,7 @@ FAULTY_REDUCERS = [
     lambda key, values: [(key, sum(values) + sum(values))],
     lambda key, values: [(key, values)],
     lambda key, values: (key, 1),
+    lambda key, values: ((key, 1), (key, 2)),
     lambda key, values: {},
     lambda key, values: 0,
     lambda key, values: next(iter(())),
@@ -221,6 +222,18 @@ def test_a_failure_has_the_same_message(text, reducer):
     with_trace, without = (str(each.value).replace("mapfold.kernels._core.", "") for each in (traced, untraced))
     assert with_trace.startswith(without)
     assert re.search(r"Bye → \[1\].*Bye ⇒ .*failed", traced.value.__notes__[0], re.S)
+
+
+@pytest.mark.parametrize(
+    "mapper", [*FAULTY_REDUCERS[3:], lambda line: [], lambda key, line: [([], 1)], lambda key, line: [(key, line)]]
+)
+def test_a_mapper_fails_in_the_same_way(text, mapper):
+    messages = set()
+    for run in (mf.Job.run, mf.trace):
+        with pytest.raises(mf.JobError) as failure:
+            run(mf.Job(mapper, mf.Sum()), text, engine=mf.Inline())
+        messages.add(str(failure.value))
+    assert len(messages) == 1
 
 
 def test_the_command_shows_the_trace_up_to_a_failure(sh):

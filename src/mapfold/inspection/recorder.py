@@ -176,7 +176,8 @@ class Recorder(Watcher):
 
 def _are_pairs(pairs: object) -> bool:
     """Anything else goes to the sink as it is, which says what is wrong with it."""
-    return hasattr(pairs, "__iter__") and not isinstance(pairs, (str, bytes, dict))
+    may_be_one_pair = isinstance(pairs, tuple) and len(pairs) == 2
+    return hasattr(pairs, "__iter__") and not isinstance(pairs, (str, bytes, dict)) and not may_be_one_pair
 
 
 class _Enough(Exception):

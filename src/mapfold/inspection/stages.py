@@ -46,7 +46,8 @@ def stages_of(plan: Plan, index: int, sections: Sequence[Section], room: int) ->
         for split, place in zip(shown, places, strict=False)
     ]
     source = f"the pairs of step {index}" if index else name_of(plan.input)
-    yield Stage(f"Split: {source}", ("split",), blocks, _left_out(splits[len(shown) :], "split", "record"))
+    note = _left_out(splits[len(shown) :], "split", "record") if splits else "no input"
+    yield Stage(f"Split: {source}", ("split",), blocks, note)
 
     mapper = name_of(step.mapper) if step.mapper else "none, so records pass through"
     header = ("split", "record", "pairs")
