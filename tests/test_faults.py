@@ -9,7 +9,7 @@ import subprocess
 import sys
 
 import pytest
-from processes import table, wait_until
+from processes import children, table, wait_until
 
 import mapfold as mf
 from mapfold import limits
@@ -150,6 +150,40 @@ def test_workers_end_with_their_parent_and_a_later_run_clears_up(sh, stalled):
     sh.write("tmp/mapfold-notes/mine", "kept")
     sh.lines("words", "one.txt", "-o", "other", "--tmp", "tmp")
     assert (os.listdir("tmp"), list(sh.folder.glob(".mapfold-*"))) == (["mapfold-notes"], [])
+
+
+@pytest.mark.parametrize("victim", ["worker", "parent"])
+def test_the_forked_workers_of_a_built_in_are_retried_and_end_with_it(sh, victim):
+    command = [*sh.mapfold, "words", "-", "--split-size", "1K", "--workers", "2"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as job:
+        job.stdin.write(b"a b a\n" * 2000)
+        job.stdin.flush()
+        workers = wait_until(lambda: len(children(job.pid)) == 2 and children(job.pid))
+        for pid in workers if victim == "worker" else [job.pid]:
+            os.kill(pid, signal.SIGKILL)
+        wait_until(lambda: not table().keys() & workers)
+        if victim == "worker":
+            rows, summary = job.communicate(b"a b a\n" * 2000, timeout=60)
+            assert (rows, b"retried" in summary) == (b"a\t8000\nb\t4000\n", True)
+
+
+@pytest.mark.parametrize("has_thread", [False, True])
+def test_a_worker_leaves_the_callers_files_and_handlers_alone(sh, has_thread):
+    sh.write("text", "a b a\n" * 100)
+    printed = sh.python(f"""
+        import atexit, os, sys, threading, mapfold as mf
+        forks, log = [], open("log", "w")
+        os.register_at_fork(before=lambda: forks.append(1))
+        atexit.register(print, "end")
+        if {has_thread}:
+            threading.Thread(target=threading.Event().wait, daemon=True).start()
+        log.write("once")
+        print("start")
+        print(list(mf.jobs.words().run("text", engine=mf.Local(2, split_size=100))), bool(forks))
+        log.close()
+    """)
+    is_forked = sys.platform == "linux" and not has_thread
+    assert (printed, sh.read("log")) == (["start", f"[('a', 200), ('b', 100)] {is_forked}", "end"], "once")
 
 
 def test_a_live_run_keeps_its_private_folder_and_its_output(sh, stalled):

@@ -133,6 +133,25 @@ def test_encodings(sh, encoding, given, word):
         assert list(job.run("a", engine=mf.Inline(split_size=size))) == [(word, 3)]
 
 
+@given(st.lists(st.tuples(texts, st.sampled_from(["utf-8"] * 5 + ["utf-8-sig", "utf-16"])), max_size=6), engines)
+def test_small_files_count_as_they_do_one_by_one(files, engine):
+    job = mf.jobs.words(mf.Words(ngram=2))
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [Path(folder, str(number)) for number in range(len(files))]
+        for path, (text, encoding) in zip(paths, files, strict=True):
+            path.write_bytes(text.encode(encoding))
+        together, apart = job.run(folder, engine=engine), [job.run(path, engine=mf.Inline()) for path in paths]
+    assert dict(together) == sum((Counter(dict(result)) for result in apart), Counter())
+    assert together.summary.records == sum(result.summary.records for result in apart)
+
+
+@pytest.mark.parametrize(("data", "message"), [(b"ok\n\xe6\x82", "b, line 2: the bytes"), (bytes(9), "b is binary")])
+def test_a_bad_file_among_small_ones_is_named(sh, data, message):
+    paths = [sh.write("a", "x"), sh.write("b", data), sh.write("c", b"\x9f")]
+    with pytest.raises(mf.InputError, match=message):
+        mf.jobs.words().run(paths)
+
+
 def test_a_list_must_be_utf8(sh):
     with pytest.raises(mf.InputError, match="stop, line 2: a list must be UTF-8"):
         mf.Words(stopwords=sh.write("stop", "a\n悟空\n".encode("gbk")))

@@ -1,7 +1,6 @@
 """Compressed files, chosen by suffix. Each library is imported on use, to keep start-up short."""
 
 import io
-import os
 import sys
 from typing import IO, Any, cast
 
@@ -22,8 +21,11 @@ _READ_SIZE = 1 << 17
 
 def split_suffix(path: str) -> tuple[str, str]:
     """A path's own suffix and its compression suffix, in lower case: ('.csv', '.gz'), ('.txt', '')."""
-    stem, suffix = os.path.splitext(path.lower())
-    return (os.path.splitext(stem)[1], suffix) if suffix in SUFFIXES else (suffix, "")
+    stem, _, last = path.rpartition("/")[2].lstrip(".").lower().rpartition(".")
+    suffix = f".{last}" if stem else ""
+    if suffix not in SUFFIXES:
+        return suffix, ""
+    return stem[stem.rfind(".") :] if "." in stem else "", suffix
 
 
 def zstd() -> Any:

@@ -187,20 +187,22 @@ def _parents(path: str) -> Iterator[str]:
         path = parent
 
 
-def _walk(path: str, location: str, root: str, above: set[Identity]) -> Iterator[tuple[str, File]]:
+def _walk(path: str, location: str, root: str, above: set[Identity]) -> list[tuple[str, File]]:
     with reading(path):
         names = sorted(os.listdir(location))
+    path, location = os.path.join(path, ""), os.path.join(location, "")
+    found = []
     for name in filter(_is_input, names):
-        child, child_location = os.path.join(path, name), os.path.join(location, name)
         try:
-            status = os.stat(child_location)
+            status = os.stat(location + name)
         except OSError:
-            with reading(child):
+            with reading(path + name):
                 raise
         if stat.S_ISREG(status.st_mode):
-            yield _shown(child), _file(child_location, status, root)
+            found.append((_shown(path + name), _file(location + name, status, root)))
         elif stat.S_ISDIR(status.st_mode) and identity(status) not in above:  # a link may lead back up
-            yield from _walk(child, child_location, root, above | {identity(status)})
+            found += _walk(path + name, location + name, root, above | {identity(status)})
+    return found
 
 
 def _file(location: str, status: os.stat_result, in_folder: str) -> File:

@@ -18,6 +18,8 @@ class StockMapper(Mapper):
 
     # True if it gives (item, (path, count)), where counts can be added at will; False if it gives (item, 1).
     counts_by_path = False
+    # True if its tally takes every line of valid text, and so need not know which file a line is from.
+    counts_any_line = False
 
     def recipe(self, format: InputFormat) -> Recipe | None:
         return None

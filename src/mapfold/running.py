@@ -12,6 +12,7 @@ from .errors import InputError, PairError, UsageError
 from .execution.parts import parts_of, whole
 from .execution.stages import Progress, Stages
 from .formats.output import StockOutput, is_plain_text
+from .garbage import collection_paused
 from .plan import Plan, is_stock
 from .result import Items, Result
 from .scratch import Scratch
@@ -48,12 +49,13 @@ def run_plan(
         context = Context(plan, scratch.path, engine.task_budget, engine.workers)
         classes = at_end.enter_context(noting_classes())
         # Files are listed, and the output checked, before an engine is started for nothing.
-        listed = [_listed(source, context) for source in sources]
-        inputs = [input for each in listed for input in each]
-        earlier = set()
-        if output:
-            files = [(split.path, split.file) for split, _ in inputs if split.file]
-            earlier = output.check(files, [*plan.files.values(), *_own_paths(inputs)])
+        with collection_paused():
+            listed = [_listed(source, context) for source in sources]
+            inputs = [input for each in listed for input in each]
+            earlier = set()
+            if output:
+                files = [(split.path, split.file) for split, _ in inputs if split.file]
+                earlier = output.check(files, [*plan.files.values(), *_own_paths(inputs)])
         runner = at_end.enter_context(closing(engine.start(context, classes)))
         staging = output.staging if output else None
         runner.prepare(inputs, staging, lambda: progress("waiting for executors", 0, None) if progress else None)
@@ -61,7 +63,7 @@ def run_plan(
             input
             for source, each in zip(sources, listed, strict=True)
             for input in (*each, *_stored(source, engine, runner, classes))
-            if input.split.file not in earlier
+            if not earlier or input.split.file not in earlier
         ]
         stages = Stages(engine, runner, progress)
 

@@ -10,7 +10,7 @@ from ..errors import JobError, UsageError
 from ..shipping import Classes
 from ..shuffle.pieces import Piece, Shelf
 from ..tasks.attempt import Context, Outcome, Task, run_task
-from ..tasks.cut_task import Cutting
+from ..tasks.cut_task import Cutting, cut
 from ..tasks.failures import summarize
 from ..tasks.map_task import Input
 from ..tasks.staging import Staged, Staging
@@ -62,9 +62,10 @@ class Runner:
         return shelf.as_files(pieces, self.context.folder)
 
     def cut(self, inputs: Sequence[Input], cutting: Cutting) -> Iterator[Input]:
+        cutter = cutting.cutter(self.context.folder)
         for input in inputs:
-            for split in cutting.splits(input, self.context.plan.input, self.context.folder):
-                yield Input(split, input.is_stored)
+            for split in cut(input, self.context.plan.input, cutter):
+                yield input if split is input.split else Input(split, input.is_stored)
 
     def run(self, tasks: Iterable[T], report: Callable[[int], None]) -> Iterator[tuple[int, T, Outcome]]:
         """Each task as it finishes, with its index and outcome. `report` is given the bytes done so far."""

@@ -46,6 +46,7 @@ class Records(InputFormat):
             raise UsageError(f"--format {format} has no delimiter or header")
         if self.names and header is False:
             raise UsageError(f"without a header there is no field called {self.names[0]!r}; give its number")
+        self._texts = {name: _refusing_binary(kind(self.encoding)) for name, kind in TEXTS.items()}
         self.for_file(Split(""))  # refuses wrong settings now
 
     def format_of(self, path: str) -> str:
@@ -60,14 +61,10 @@ class Records(InputFormat):
         return splits
 
     def for_file(self, split: Split) -> InputFormat:
-        format = self._make(self.format_of(split.path))
-        if isinstance(format, TextFormat):
-            format.refuses_binary = True
-        return format.for_file(split)
+        format = self.format_of(split.path)
+        return self._texts.get(format) or _refusing_binary(self._table(format)).for_file(split)
 
-    def _make(self, format: str) -> InputFormat:
-        if format in TEXTS:
-            return TEXTS[format](self.encoding)
+    def _table(self, format: str) -> InputFormat:
         if format == "access":
             from .access_log import AccessLog
 
@@ -86,6 +83,12 @@ class Records(InputFormat):
         header = is_csv or bool(self.names) if self.header is None else self.header
         delimiter = "\t" if self.delimiter is None and not is_csv else self.delimiter
         return Delimited(self.selection, delimiter, is_csv, header, self.encoding)
+
+
+def _refusing_binary(format: InputFormat) -> InputFormat:
+    if isinstance(format, TextFormat):
+        format.refuses_binary = True
+    return format
 
 
 def texts_of(record: Record) -> tuple[str, ...]:

@@ -8,7 +8,7 @@ from typing import Any, cast
 from ..components import Mapper, MaybePairs, Reducer, Split
 from ..display.text import harmless
 from ..errors import Error
-from ..kernels import Merge, PairWriter, Sink, Values, add_values, key_bytes, read_pairs
+from ..kernels import Merge, PairWriter, Sink, Values, add_values, key_bytes, may_hold_pairs, read_pairs
 from ..plan import BulkReducer, Function
 from ..shuffle.pieces import Partition
 from ..shuffle.runs import merge_range
@@ -164,7 +164,7 @@ class Recorder(Watcher):
     def noted(self, pairs: Any, row: Row) -> Any:
         if pairs is None:
             self.unfinished.remove(row)
-        return self._noting(pairs, row) if _are_pairs(pairs) else pairs
+        return self._noting(pairs, row) if may_hold_pairs(pairs) else pairs
 
     def _noting(self, pairs: Any, row: Row) -> Iterator[Any]:
         yield from map(cast(Series, row.pairs).add, pairs)
@@ -172,12 +172,6 @@ class Recorder(Watcher):
 
     def _pairs(self) -> Series:
         return Series(self.room, brief_pair)
-
-
-def _are_pairs(pairs: object) -> bool:
-    """Anything else goes to the sink as it is, which says what is wrong with it."""
-    may_be_one_pair = isinstance(pairs, tuple) and len(pairs) == 2
-    return hasattr(pairs, "__iter__") and not isinstance(pairs, (str, bytes, dict)) and not may_be_one_pair
 
 
 class _Enough(Exception):
@@ -196,7 +190,7 @@ class _Summands:
         self.left = 0
 
     def follow(self, pairs: Any) -> Any:
-        return self._following(pairs) if self.left and _are_pairs(pairs) else pairs
+        return self._following(pairs) if self.left and may_hold_pairs(pairs) else pairs
 
     def _following(self, pairs: Any) -> Iterator[Any]:
         taken = []
@@ -252,7 +246,7 @@ class _WatchedMerge:
         except BaseException:
             _read_on(values, seen)
             raise
-        if pairs is None or _are_pairs(pairs):
+        if pairs is None or may_hold_pairs(pairs):
             return self._ending(pairs or (), values, seen)
         _read_on(values, seen)
         return pairs

@@ -23,6 +23,8 @@ class Words(StockMapper):
     The other arguments are those of Tokenizer.
     """
 
+    counts_any_line = True
+
     def __init__(
         self,
         tokens: str = "words",

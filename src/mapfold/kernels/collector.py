@@ -26,15 +26,16 @@ from cython import (
 from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.mapfold.kernels.c import (
     add_overflows,
+    prefetch,
 )
 
 from .buffer import Buffer, copy_bytes, extend, read_varint
 from .keys import KEY_STR, check_key_size, put_key
 from .partitions import Partitioner
 from .sink import Sink
-from .sorting import Item, next_slot, sorted_items
+from .sorting import LOOKAHEAD, Item, next_slot, sorted_items
 from .sums import check_summable
-from .table import SHORT_KEY, Probe, Slot, Table, find_slot, occupy
+from .table import LOOKUPS_FOR_A_KEY, SHORT_KEY, Probe, Slot, Table, find_slot, occupy
 from .values import SHOWN_KEY, VALUE_NONE, is_machine_int, put_int, put_value, skip_value, utf8_of
 
 # Is given the blocks of each run, and whether the run holds anything but sums.
@@ -44,12 +45,17 @@ Staged: Any = cython.struct(amount=longlong, key_length=Py_ssize_t, shown_length
 
 BATCH_SIZE = declare(cython.const[Py_ssize_t], 8192)
 SORT_BYTES_PER_KEY = declare(cython.const[Py_ssize_t], 32)
+KEYS_IN_A_RUN = declare(cython.const[Py_ssize_t], 120_000)
+LOG_BYTES = declare(cython.const[Py_ssize_t], 30 << 20)
 FEWEST_BLOCKS = declare(cython.const[Py_ssize_t], 64)
 
 
 @cclass
 class Collector(Sink):
-    """With `summing`, ints are added up as they come; with `counting` as well, each value counts as 1."""
+    """With `summing`, ints are added up as they come; with `counting` as well, each value counts as 1.
+
+    `keeps_all` says that no combiner will make a run any smaller.
+    """
 
     table: Table
     log: Buffer  # the values in the order in which they came, each after the serial number of its key and its size
@@ -60,6 +66,7 @@ class Collector(Sink):
     group_by: Callable[[Any], Any] | None
     summing: bint
     counting: bint
+    keeps_all: bint
     is_plain: bint
 
     def __init__(
@@ -71,11 +78,12 @@ class Collector(Sink):
         group_by: Callable[[Any], Any] | None = None,
         summing: bint = False,
         counting: bint = False,
+        keeps_all: bint = False,
     ) -> None:
         self.table, self.log = Table(), Buffer()
         self.spill, self.budget, self.block_size = spill, budget, block_size
         self.partitioner, self.group_by = partitioner, group_by
-        self.summing, self.counting = summing, counting
+        self.summing, self.counting, self.keeps_all = summing, counting, keeps_all
         self.is_plain = partitioner is None and group_by is None and not counting
         self.batch_size = min(BATCH_SIZE, budget // 8)
 
@@ -224,6 +232,10 @@ class Collector(Sink):
     @exceptval(-1)
     def is_full(self, more: Py_ssize_t) -> bint:
         table: Table = self.table
+        # If every value is shuffled anyway, a large table saves little, and smaller runs are sorted within the cache.
+        is_scattered: bint = table.count > KEYS_IN_A_RUN and table.lookups < LOOKUPS_FOR_A_KEY * table.count
+        if self.keeps_all and (is_scattered or self.log.size > LOG_BYTES):
+            return True
         growing: Py_ssize_t = table.footprint(more)
         grown: Py_ssize_t = growing - table.memory.size if table.is_crowded(more) else growing
         # A spill takes room as well: for the sort, and for a copy of the values in key order.
@@ -264,7 +276,9 @@ class Collector(Sink):
         items: pointer[Item] = cast(pointer[Item], order.data)
         ends: Buffer = Buffer()
         values: Buffer = gather_values(self.log, items, table.count, ends)
-        self.log.release()
+        self.log.size = 0
+        if not self.keeps_all:
+            self.log.release()  # the combiner needs the room
         # Reduce tasks divide the keys where blocks start, so even a small run gets a fair number.
         block_size: Py_ssize_t = min(self.block_size, 1 + (16 * table.count + values.size) // FEWEST_BLOCKS)
         block: Buffer = Buffer()
@@ -274,7 +288,9 @@ class Collector(Sink):
         for index in range(self.keys_to_keep(items)):
             slot: pointer[Slot] = next_slot(table, items + index, table.count - index)
             if values.size:
-                end = values.data + cast(pointer[Py_ssize_t], ends.data)[slot.serial]
+                places: pointer[Py_ssize_t] = cast(pointer[Py_ssize_t], ends.data)
+                prefetch(places + items[min(index + LOOKAHEAD, table.count - 1)].slot.serial)
+                end = values.data + places[slot.serial]
             while start < end:
                 cut: p_uchar = end_of_record(start, end, block_size)
                 block.put_sized(table.key_of(slot), slot.length)
@@ -329,6 +345,9 @@ def gather_values(log: Buffer, items: pointer[Item], count: Py_ssize_t, ends: Bu
     total: Py_ssize_t = 0
     index: Py_ssize_t
     for index in range(count):
+        if index + 2 * LOOKAHEAD < count:
+            prefetch(items[index + 2 * LOOKAHEAD].slot)
+            prefetch(places + items[index + LOOKAHEAD].slot.serial)
         serial = items[index].slot.serial
         places[serial], total = total, total + places[serial]
     extend(values, total)

@@ -105,10 +105,7 @@ def drain_pairs(sink: Sink, pairs: Any, hold: bint) -> Py_ssize_t:
     if not PyGen_CheckExact(pairs) and type(pairs) is not list:
         if pairs is None:
             return 0
-        if isinstance(pairs, tuple) and len(pairs) == 2:
-            shown = reprlib.repr(pairs)
-            raise PairError(f"got {shown}, which could be one pair or two; write `yield key, value` for each")
-        if isinstance(pairs, (str, bytes, dict)) or not hasattr(pairs, "__iter__"):
+        if not may_hold_pairs(pairs):
             raise not_pairs(pairs)
     for pair in pairs:
         if type(pair) is not tuple:
@@ -121,7 +118,17 @@ def drain_pairs(sink: Sink, pairs: Any, hold: bint) -> Py_ssize_t:
     return 0
 
 
+def may_hold_pairs(thing: object) -> bool:
+    """Not a tuple of two, which might as well be one pair."""
+    is_ambiguous = isinstance(thing, tuple) and len(thing) == 2
+    return hasattr(thing, "__iter__") and not isinstance(thing, (str, bytes, dict)) and not is_ambiguous
+
+
 def not_pairs(thing: object) -> PairError:
+    if isinstance(thing, tuple) and len(thing) == 2:
+        return PairError(
+            f"got {reprlib.repr(thing)}, which could be one pair or two; write `yield key, value` for each"
+        )
     return PairError(f"expected (key, value) pairs but got {reprlib.repr(thing)}; write `yield key, value` for each")
 
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import IO, NamedTuple
 
 from ..components import Cutter, InputFormat, Split
@@ -28,14 +29,17 @@ class Cutting(NamedTuple):
         """A stream's length is unknown, so its splits start small and grow."""
         return self.fixed or min(max(dealt // self.workers, self.smallest), _LARGEST_STREAM_SPLIT)
 
-    def splits(self, input: Input, job_format: InputFormat, folder: str) -> Iterator[Split]:
-        format = input.format(job_format)
-        cutter = Cutter(self.size, self.stream_size, self.deal_from, lambda fill: _spool(folder, fill))
-        splits = format.cut(input.split, cutter)
-        if is_stock(format):
-            return splits
-        with blaming("the input format", format, f" on {input.split.path}"):
-            return iter(list(splits))
+    def cutter(self, folder: str) -> Cutter:
+        return Cutter(self.size, self.stream_size, self.deal_from, partial(_spool, folder))
+
+
+def cut(input: Input, job_format: InputFormat, cutter: Cutter) -> Iterator[Split]:
+    format = input.format(job_format)
+    splits = format.cut(input.split, cutter)
+    if is_stock(format):
+        return splits
+    with blaming("the input format", format, f" on {input.split.path}"):
+        return iter(list(splits))
 
 
 class CutTask(NamedTuple):
@@ -47,8 +51,8 @@ class CutTask(NamedTuple):
         return sum(input.split.size for input in self.inputs)
 
     def run(self, attempt: Attempt) -> None:
-        for input in self.inputs:
-            attempt.outcome.splits.append(list(self.cutting.splits(input, attempt.plan.input, attempt.context.folder)))
+        cutter = self.cutting.cutter(attempt.context.folder)
+        attempt.outcome.splits += [list(cut(input, attempt.plan.input, cutter)) for input in self.inputs]
 
 
 def is_copy(split: Split) -> bool:

@@ -1,19 +1,24 @@
 """The map task: read some splits, map each record, and hand the pairs to a sink."""
 
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ..components import InputFormat, Mapper, RecordStream, Split
 from ..errors import BadRecord, InputError, PairError
+from ..files import File
 from ..formats.columnar import Columnar
-from ..formats.textual import TextFormat
+from ..formats.small_files import joined, small_file
+from ..formats.textual import BLOCK_SIZE, TextFormat
+from ..garbage import collection_paused
 from ..kernels import Sink, Tally, count_filled_lines, count_lines, map_records
-from ..plan import BulkMapper, Function, Recipe, Step
+from ..plan import BulkMapper, Function, Recipe, Step, is_stock
 from ..shuffle.pieces import StoredPairs
 from .attempt import Attempt, BadRecords
 from .failures import blaming, failure, is_fatal, summarize, title
 from .sinks import Target, open_sink
 
 EXAMPLES = 5
+_MOST_JOINED = 256
 SKIP_ADVICE = "To leave out such records and count them, pass --skip-bad (skip_bad=True in Python)."
 
 
@@ -34,6 +39,12 @@ class MapTask(NamedTuple):
     def size(self) -> int:
         return sum(input.split.size for input in self.inputs)
 
+    @collection_paused()
+    def __reduce__(self) -> Any:
+        """As plain tuples, which pickle many times faster than named ones. A task may have 100,000 inputs."""
+        inputs = [(split[:4], split.file and split.file[:], split[5:], stored) for split, stored in self.inputs]
+        return _unpickled, (self.step, inputs, self.target)
+
     def __str__(self) -> str:
         more = len({input.split.path for input in self.inputs}) - 1
         return f"the map task for {self.inputs[0].split.path}" + (f" and {more} more" if more else "")
@@ -44,9 +55,16 @@ class MapTask(NamedTuple):
         tally_budget = budget // 3 if step.counting_mapper else 0
         with open_sink(attempt, step, self.target, budget - tally_budget) as sink:
             counting = _Counting(attempt, sink, tally_budget)
-            for place, input in enumerate(self.inputs):
-                _SplitMapper(attempt, step, input, place, sink).run(counting)
+            for place in counting.places_left(step, self.inputs):
+                _SplitMapper(attempt, step, self.inputs[place], place, sink).run(counting)
             counting.use(None)
+
+
+@collection_paused()
+def _unpickled(step: int, inputs: list[Any], target: Target) -> MapTask:
+    named: Any = tuple.__new__
+    splits = (named(Split, (*head, file and named(File, file), *tail)) for head, file, tail, _ in inputs)
+    return MapTask(step, [named(Input, (split, input[3])) for split, input in zip(splits, inputs, strict=True)], target)
 
 
 class _Counting:
@@ -64,6 +82,30 @@ class _Counting:
                 self.attempt.outcome.pairs += self.tally.saved
             self.recipe, self.tally = recipe, recipe and recipe[0](self.sink, self.budget, *recipe[1])
         return self.tally
+
+    def places_left(self, step: Step, inputs: Sequence[Input]) -> Iterator[int]:
+        """Count small files many at a time. Gives the places of all other inputs, each in its turn."""
+        mapper, job_format = step.counting_mapper, self.attempt.plan.input
+        if not mapper or not mapper.counts_any_line or not is_stock(job_format) or self.attempt.context.watcher:
+            yield from range(len(inputs))
+            return
+        place = 0
+        while place < len(inputs):
+            format, files, size = inputs[place].format(job_format), [], 0
+            for input in inputs[place : place + _MOST_JOINED]:
+                if size >= BLOCK_SIZE or input.format(job_format) is not format:
+                    break
+                if (file := small_file(input.split, format)) is None:
+                    break
+                files.append(file)
+                size += file.size
+            if len(files) > 1 and (tally := self.use(mapper.recipe(format))) and (block := joined(files)) is not None:
+                self.attempt.outcome.records += count_lines(block)
+                self.attempt.advance(size)
+                tally.scan(block)
+            else:
+                yield from range(place, place + max(len(files), 1))
+            place += max(len(files), 1)
 
 
 class _SplitMapper:

@@ -95,6 +95,7 @@ class _Shuffle:
             summing=step.sums,
             # A counting mapper's values are counts already.
             counting=type(step.combining) is Count and step.counting_mapper is None,
+            keeps_all=not step.combining,
         )
 
     def _spill(self, blocks: Iterator[bytes], has_values: bool) -> None:
