@@ -10,7 +10,7 @@ from ..errors import JobError, UsageError
 from ..shipping import Classes
 from ..shuffle.pieces import Piece, Shelf
 from ..tasks.attempt import Context, Outcome, Task, run_task
-from ..tasks.cut_task import Cutting, cut
+from ..tasks.cut_task import Cutting, cut_input
 from ..tasks.failures import summarize
 from ..tasks.map_task import Input
 from ..tasks.staging import Staged, Staging
@@ -64,7 +64,7 @@ class Runner:
     def cut(self, inputs: Sequence[Input], cutting: Cutting) -> Iterator[Input]:
         cutter = cutting.cutter(self.context.folder)
         for input in inputs:
-            for split in cut(input, self.context.plan.input, cutter):
+            for split in cut_input(input, self.context.plan.input, cutter):
                 yield input if split is input.split else Input(split, input.is_stored)
 
     def run(self, tasks: Iterable[T], report: Callable[[int], None]) -> Iterator[tuple[int, T, Outcome]]:

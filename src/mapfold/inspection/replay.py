@@ -10,7 +10,7 @@ from ..files import File, exists
 from ..shipping import Classes
 from ..tasks.attempt import Context
 from ..tasks.commit import Output
-from ..tasks.cut_task import Cutting
+from ..tasks.cut_task import Cutting, cut_input
 from ..tasks.map_task import Input
 from .engines import Start
 
@@ -44,7 +44,7 @@ class Replay:
         if not file or not file.is_pipe:
             return input
         if file.location not in self.copies:
-            (whole,) = cutting.splits(input, InputFormat(), self.folder)
+            (whole,) = cut_input(input, InputFormat(), cutting.cutter(self.folder))
             # Still a pipe, so that it is cut just as the original would be, and by this process.
             self.copies[file.location] = (whole.file or file)._replace(size=0, is_pipe=True)
         return input._replace(split=input.split._replace(file=self.copies[file.location]))

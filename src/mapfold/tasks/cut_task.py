@@ -33,7 +33,7 @@ class Cutting(NamedTuple):
         return Cutter(self.size, self.stream_size, self.deal_from, partial(_spool, folder))
 
 
-def cut(input: Input, job_format: InputFormat, cutter: Cutter) -> Iterator[Split]:
+def cut_input(input: Input, job_format: InputFormat, cutter: Cutter) -> Iterator[Split]:
     format = input.format(job_format)
     splits = format.cut(input.split, cutter)
     if is_stock(format):
@@ -52,7 +52,7 @@ class CutTask(NamedTuple):
 
     def run(self, attempt: Attempt) -> None:
         cutter = self.cutting.cutter(attempt.context.folder)
-        attempt.outcome.splits += [list(cut(input, attempt.plan.input, cutter)) for input in self.inputs]
+        attempt.outcome.splits += [list(cut_input(input, attempt.plan.input, cutter)) for input in self.inputs]
 
 
 def is_copy(split: Split) -> bool:
