@@ -14,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mapfold as mf
-from mapfold.formats.json_lines import JsonFields
+from mapfold.formats.json_fields import JsonFields
 from mapfold.formats.selection import Selection, normal
 from mapfold.formats.tabular import Layout
 from mapfold.kernels import JsonSplitter, needs_no_normalising
@@ -43,7 +43,7 @@ PATTERNS = st.sampled_from([None, None, "(a)|b"])
 
 @given(
     st.lists(st.sampled_from(PIECES), max_size=60).map("".join),
-    st.sampled_from([("csv", ","), ("tsv", "\t"), ("tsv", ",,"), ("csv", " ")]),
+    st.sampled_from([("csv", ","), ("tsv", "\t"), ("tsv", ",,"), ("csv", " "), ("tsv", "\0")]),
     FIELDS,
     st.sampled_from([(), (), "1 != a", "2 < 5"]),
     PATTERNS,
@@ -163,7 +163,7 @@ def test_a_long_csv_is_cut_between_rows(sh, odd, quoting):
     st.sampled_from(["string", "large_string", "binary", "dictionary"]),
     st.sampled_from(["text", "n", "n,text", "both.text", "both.n,text", "both", "list.1"]),
     st.sampled_from([(), "n < 5", "text != a", "text > 5"]),
-    st.sampled_from([None, 1]),
+    st.sampled_from([None, 1500]),
     st.booleans(),
 )
 def test_parquet_on_both_paths(sh, rows, kind, fields, where, split_size, skip_bad):

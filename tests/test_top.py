@@ -170,6 +170,13 @@ def test_a_pattern_replaces_the_first_field(sh):
     assert top(path, pattern=r"\d+:") == [("09:", 2)]
 
 
+def test_whole_rows_of_any_width_fill_one_column(sh):
+    mf.jobs.top().run(sh.write("a.csv", "k,v\na,1\na,1\n"), "out.jsonl", engine=mf.Inline())
+    assert sh.read("out.jsonl") == '{"item":["a","1"],"count":2}\n'
+    with pytest.raises(mf.OutputError, match="more than the columns"):
+        mf.Job(output=mf.Csv(columns=["item", "count"])).run(mf.Items([(("a", "b"), 1)]), "out.csv")
+
+
 def test_each_file_has_its_own_header(sh):
     sh.write("in/a.csv", "k,v\nx,1\n")
     sh.write("in/b.csv", "V;K\n1;x\n")
@@ -210,7 +217,7 @@ def test_parquet_fields(sh):
 
     rows = [{"n": n, "user": {"name": "ab"[n % 2]} if n else None} for n in range(5)]
     pq.write_table(pa.Table.from_pylist(rows), "a.parquet", row_group_size=2)
-    assert top("a.parquet", fields="USER.name", where="n < 4", split_size=1) == [("b", 2), ("", 1), ("a", 1)]
+    assert top("a.parquet", fields="USER.name", where="n < 4", split_size=99) == [("b", 2), ("", 1), ("a", 1)]
     with pytest.raises(mf.InputError, match="'n', 'user'"):
         top("a.parquet")
 

@@ -3,7 +3,6 @@
 import functools
 import os
 import pickle
-import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
@@ -15,6 +14,10 @@ from .output import fields_of, is_record, simplify, to_json
 T = TypeVar("T")
 SCALARS = frozenset({str, int, float, bool, type(None)})
 _BATCH_ROWS = 256
+
+
+class Stretching(str):
+    """The name of a first column that takes any cells too many, as a list."""
 
 
 def cells_of(pair: tuple[Any, Any]) -> list[Any]:
@@ -49,8 +52,9 @@ def row_of(pair: tuple[Any, Any], columns: tuple[str, ...] | None) -> dict[str, 
     if columns and columns[-1].startswith("*"):
         last = len(columns) - 1
         cells = [*cells[:last], *[None] * (last - len(cells)), cells[last:]]
-    elif len(cells) > len(columns) and columns == ("item", "count"):  # `top` of whole rows
-        cells = [cells[:-1], cells[-1]]
+    elif len(cells) > len(columns) and columns and isinstance(columns[0], Stretching):
+        first = len(cells) - len(columns) + 1
+        cells = [cells[:first], *cells[first:]]
     elif len(cells) > len(columns):
         raise OutputError(f"a row has {len(cells)} cells, more than the columns {', '.join(columns)}")
     return dict(zip(header_of(columns), [*cells, *[None] * (len(columns) - len(cells))], strict=True))
@@ -58,7 +62,7 @@ def row_of(pair: tuple[Any, Any], columns: tuple[str, ...] | None) -> dict[str, 
 
 @functools.cache
 def header_of(columns: tuple[str, ...]) -> tuple[str, ...]:
-    return distinct_names([*columns[:-1], *(name.removeprefix("*") for name in columns[-1:])])
+    return distinct_names([*map(str, columns[:-1]), *(name.removeprefix("*") for name in columns[-1:])])
 
 
 def _named(key: Any, value: Any) -> dict[str, Any]:
@@ -102,7 +106,9 @@ def batches(pairs: Iterable[tuple[Any, Any]], columns: tuple[str, ...] | None) -
 @contextmanager
 def set_aside(things: Iterable[T], beside: IO[bytes]) -> Iterator[Iterator[T]]:
     """Run through `things`, and then give them again from disk: the last row may add a column, or widen a type."""
-    folder = os.path.dirname(str(getattr(beside, "name", "")))  # under --tmp, unless the file is remote
+    import tempfile
+
+    folder = os.path.dirname(str(getattr(beside, "name", "")))  # under --tmp
     with tempfile.TemporaryFile(dir=folder if os.path.isdir(folder) else None) as file:
         count = 0
         for thing in things:

@@ -1,10 +1,11 @@
 """Parquet, in and out, on pyarrow."""
 
 import shutil
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib.util import find_spec
-from itertools import chain, count
+from itertools import accumulate, chain, count, pairwise
 from typing import IO, Any
 
 from .. import limits
@@ -13,7 +14,7 @@ from ..errors import BadRecord, Error, InputError, OutputError
 from ..files import reading
 from ..kernels import Tally, holds_utf8
 from .columnar import Columnar
-from .json_lines import MISSING, as_text, value_at
+from .json_values import MISSING, as_text, value_at
 from .output import StockOutput, is_record, to_json
 from .pairs_as_rows import SCALARS, batches, header_of, set_aside
 from .selection import Field, Selection, column_of, folded, listing
@@ -45,11 +46,21 @@ def _opened(split: Split) -> Iterator[Any]:
         yield pq.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
 
 
-class _RowGroups(InputFormat):
-    """A split's `data` is its row groups and the number of its first row. Keys are row numbers, from 0."""
+def _groups_in(split: Split, metadata: Any) -> tuple[range, int]:
+    """The split's row groups, and the number of their first row."""
+    if split.file is None or split.end is None or split.lines_before is not None:
+        return range(metadata.num_row_groups), 0
+    edges = list(accumulate((metadata.row_group(at).num_rows for at in range(metadata.num_row_groups)), initial=0))
+    middles = [split.file.size * (first + after) // (2 * edges[-1] + 1) for first, after in pairwise(edges)]
+    groups = range(bisect_left(middles, split.start), bisect_left(middles, split.end))
+    return groups, edges[groups.start]
 
-    def check(self, names: Sequence[str], path: str) -> None:
-        """Refuse a file by its column names."""
+
+class _RowGroups(InputFormat):
+    """A split is a share of the file's bytes, and has the row groups whose middles lie in that share of its rows.
+
+    So a file is cut without being opened, and the driver need not wait for pyarrow. Keys are row numbers, from 0.
+    """
 
     def cut(self, split: Split, cutter: Cutter) -> Iterator[Split]:
         file = split.file
@@ -60,18 +71,8 @@ class _RowGroups(InputFormat):
         if file is None or file.size <= cutter.size:
             yield split
             return
-        with _opened(split) as parquet:
-            self.check(parquet.schema_arrow.names, split.path)
-            groups = [parquet.metadata.row_group(at) for at in range(parquet.num_row_groups)]
-        # Each row stands for an equal share of the file's bytes.
-        rows_in_all = sum(group.num_rows for group in groups) or 1
-        first = first_row = row = 0
-        for after, group in enumerate(groups, 1):
-            row += group.num_rows
-            start, end = file.size * first_row // rows_in_all, file.size * row // rows_in_all
-            if end - start >= cutter.size or after == len(groups):
-                yield split._replace(start=start, end=end, data=(range(first, after), first_row))
-                first, first_row = after, row
+        for start in range(0, file.size, cutter.size):
+            yield split._replace(start=start, end=min(start + cutter.size, file.size))
 
     def read(self, split: Split) -> RecordStream:
         for batch, first_row in self.batches(split):
@@ -80,12 +81,10 @@ class _RowGroups(InputFormat):
 
     def batches(self, split: Split) -> Iterator[tuple[Any, int]]:
         """Each with the number of its first row."""
-        groups, first_row = split.data or (None, 0)
         with _opened(split) as parquet:
-            names = parquet.schema_arrow.names
-            self.check(names, split.path)
-            wanted = self.columns_to_read(names, split.path)
-            for batch in parquet.iter_batches(_ROWS_READ_AT_ONCE, groups, wanted, use_threads=False):
+            wanted = self.columns_to_read(parquet.schema_arrow.names, split.path)
+            groups, first_row = _groups_in(split, parquet.metadata)
+            for batch in parquet.iter_batches(_ROWS_READ_AT_ONCE, groups, wanted, use_threads=False) if groups else ():
                 yield batch, first_row
                 first_row += batch.num_rows
         self.advance(split.size)
@@ -106,12 +105,9 @@ class ParquetFields(_RowGroups, Columnar):
     def __init__(self, selection: Selection) -> None:
         self.selection = selection
 
-    def check(self, names: Sequence[str], path: str) -> None:
+    def columns_to_read(self, names: Sequence[str], path: str) -> list[str]:
         if not self.selection.fields:
             raise InputError(f"say which field of {path} to use, with --field; {listing(names)}")
-        self.columns_to_read(names, path)
-
-    def columns_to_read(self, names: Sequence[str], path: str) -> list[str]:
         self.places = [_place(field, names, path) for field in self.selection.needed]
         return list(dict.fromkeys(name for name, _ in self.places))
 

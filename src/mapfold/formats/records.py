@@ -70,7 +70,7 @@ class Records(InputFormat):
 
             return AccessLog(self.selection, self.encoding)
         if format == "jsonl":
-            from .json_lines import JsonFields
+            from .json_fields import JsonFields
 
             return JsonFields(self.selection, self.encoding)
         if format == "parquet":

@@ -1,9 +1,20 @@
-"""Output formats that have columns."""
+"""Output formats that have columns, by suffix. Only the one that is used is imported."""
 
-from .csv import Csv
-from .html import Html
-from .json_lines import JsonLines
-from .output import StockOutput
-from .parquet import Parquet
+from collections.abc import Sequence
+from functools import partial
+from importlib import import_module
 
-FORMATS: dict[str, type[StockOutput]] = {".csv": Csv, ".jsonl": JsonLines, ".parquet": Parquet, ".html": Html}
+from ..components import OutputFormat
+
+
+def _make(module: str, name: str, columns: Sequence[str] | None) -> OutputFormat:
+    format: OutputFormat = getattr(import_module(f".{module}", __package__), name)(columns=columns)
+    return format
+
+
+FORMATS = {
+    ".csv": partial(_make, "csv", "Csv"),
+    ".jsonl": partial(_make, "json_lines", "JsonLines"),
+    ".parquet": partial(_make, "parquet", "Parquet"),
+    ".html": partial(_make, "html", "Html"),
+}

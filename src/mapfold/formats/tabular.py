@@ -30,15 +30,15 @@ class MakesSplitter(Protocol):
     def __call__(self) -> Splitter: ...
 
 
-class _Dressed(NamedTuple):
+class _WithLayout(NamedTuple):
     """A split's `data`, with the layout that only the driver saw."""
 
     layout: Layout | None
     data: Any
 
 
-def _undressed(split: Split) -> Split:
-    return split._replace(data=split.data.data) if isinstance(split.data, _Dressed) else split
+def _without_layout(split: Split) -> Split:
+    return split._replace(data=split.data.data) if isinstance(split.data, _WithLayout) else split
 
 
 class TextTable(TextFormat):
@@ -76,7 +76,7 @@ class TextTable(TextFormat):
     def layout(self) -> Layout:
         if self._layout is None:
             split = self.split
-            self._layout = split.data.layout if isinstance(split.data, _Dressed) else None
+            self._layout = split.data.layout if isinstance(split.data, _WithLayout) else None
             if self._layout is None and self.has_layout and split.file:
                 self._layout = _FromTheTop(self, split.path).learn(split)
             self._layout = self._layout or self.find_layout(bytearray(), split.path)
@@ -94,21 +94,21 @@ class TextTable(TextFormat):
         if file and not file.is_pipe and not file.compression and file.size > cutter.size:
             top.learn(split)
         for piece in top.cut(split, cutter):
-            yield piece._replace(data=_Dressed(top.layout, piece.data))
+            yield piece._replace(data=_WithLayout(top.layout, piece.data))
 
     def blocks(self, split: Split, size: int = BLOCK_SIZE) -> Iterator[Block]:
         """The blocks of the rows alone."""
         if split is not self.split:
             self.split, self._layout = split, None
         body = self.layout.body
-        for block in super().blocks(_undressed(split), size):
+        for block in super().blocks(_without_layout(split), size):
             if (top := body - block.offset - block.bom) <= 0:
                 yield block
             elif top < len(block.data):
                 yield Block(block.data[top:], body, block.encoding)
 
     def lines_before(self, split: Split, offset: int) -> int:
-        return super().lines_before(_undressed(split), offset)
+        return super().lines_before(_without_layout(split), offset)
 
     def rows(self, block: Block, columns: Sequence[int] | None) -> list[tuple[int, Any]]:
         """Each row's offset, with its cells (none if it is blank) or a BadRecord."""
@@ -183,7 +183,7 @@ class _FromTheTop(TextFormat):
         self.has_seen_top = False
 
     def learn(self, split: Split) -> Layout | None:
-        next(self.blocks(_undressed(split)._replace(start=0, end=None), SAMPLE_SIZE), None)
+        next(self.blocks(_without_layout(split)._replace(start=0, end=None), SAMPLE_SIZE), None)
         return self.layout
 
     def _look_at(self, data: bytearray, codec: str) -> Layout:

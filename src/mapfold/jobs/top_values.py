@@ -8,6 +8,7 @@ from ..errors import BadRecord, InputError, UsageError
 from ..formats.columnar import Columnar
 from ..formats.delimited import Delimited, Dialect
 from ..formats.lines import Lines
+from ..formats.pairs_as_rows import Stretching
 from ..formats.records import Records
 from ..formats.selection import Condition, Selection, column_of, normal, parse_fields
 from ..formats.tabular import Layout, TextTable
@@ -109,4 +110,4 @@ def top(
         raise UsageError("give the fields to the input, as in top(input=mf.Records(fields=...))")
     chosen = input.selection.fields if isinstance(input, Records) else fields
     columns = [field if isinstance(field, str) else f"field {field}" for field in chosen]
-    return ranking("top", Field(*fields, pattern=pattern), input, columns or ["item"], n, min_count, sort)
+    return ranking("top", Field(*fields, pattern=pattern), input, columns or [Stretching("item")], n, min_count, sort)

@@ -61,8 +61,8 @@ class AccessLogSplitter(Splitter):
 
     @cfunc
     @exceptval(-1)
-    def split(self, at: p_uchar, end: p_uchar) -> Py_ssize_t:
-        if not self.add_cells(skip_blanks(at), end):
+    def split(self, at: p_uchar) -> Py_ssize_t:
+        if not self.add_cells(skip_blanks(at), self.line_end):
             self.problem = NOT_AN_ACCESS_LOG
         return 0
 

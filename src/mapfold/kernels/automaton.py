@@ -1,7 +1,7 @@
 """Counting many byte strings in one pass, with an Aho-Corasick automaton.
 
-Each step waits for a load from a large table. So the text is cut into lanes that are walked side by side, which lets
-those waits overlap; and matches are counted here, not listed.
+Each step needs a load from a table that is larger than the cache. So the text is cut into lanes that are walked in
+turn, and a lane's next load is under way while the others step.
 """
 
 from collections.abc import Sequence
@@ -274,21 +274,33 @@ class AutomatonSearch:
         nodes: pointer[TrieNode] = cast(pointer[TrieNode], self.automaton.nodes.data)
         needles: pointer[Needle] = cast(pointer[Needle], self.automaton.needles.data)
         sightings: pointer[Sightings] = cast(pointer[Sightings], cast(Buffer, self.sightings).data)
+        # A match leads to its node, and that to its needle. Taken in three rounds, their cache misses overlap.
+        places = declare(cython.ushort[32 * 528])
+        count: Py_ssize_t = 0
         start: Py_ssize_t
         for start in range(0, length, 64):
             bits: ulonglong = match_bits(states + start)
             while bits:
-                at: Py_ssize_t = start + trailing_zeros(bits)
+                places[count] = start + trailing_zeros(bits)
+                prefetch(nodes + (states[places[count]] >> 1))
+                count += 1
                 bits &= bits - 1  # clears the lowest bit
-                end: longlong = self.offset + at + 1
-                needle: uint = nodes[states[at] >> 1].needle
-                while needle:
-                    if end - needles[needle].length >= sightings[needle].end:
-                        if not sightings[needle].count:
-                            cast(pointer[uint], extend(self.seen, 4))[0] = needle
-                        sightings[needle].count += 1
-                        sightings[needle].end = end
-                    needle = needles[needle].next
+        needle: uint
+        index: Py_ssize_t
+        for index in range(count):
+            states[places[index]] = needle = nodes[states[places[index]] >> 1].needle
+            prefetch(needles + needle)
+            prefetch(sightings + needle)
+        for index in range(count):
+            needle = states[places[index]]
+            end: longlong = self.offset + places[index] + 1
+            while needle:
+                if end - needles[needle].length >= sightings[needle].end:
+                    if not sightings[needle].count:
+                        cast(pointer[uint], extend(self.seen, 4))[0] = needle
+                    sightings[needle].count += 1
+                    sightings[needle].end = end
+                needle = needles[needle].next
         return 0
 
     def finish(self) -> list[tuple[int, int]]:

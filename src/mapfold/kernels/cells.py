@@ -77,9 +77,12 @@ def mark_bits(data: p_uchar, one: uchar, other: uchar) -> ulonglong:
 
 @cclass
 class LineCutter:
+    """Goes through a text line by line."""
+
     start: p_uchar
     at: p_uchar
     end: p_uchar
+    line_end: p_uchar
     next_lf: p_uchar
     next_cr: p_uchar
 
@@ -94,15 +97,15 @@ class LineCutter:
     @final
     @inline
     @exceptval(check=False)
-    def finish_line(self, at: p_uchar) -> p_uchar:
-        """The end of the line that holds `at`; `self.at` moves to the next. No byte is searched twice."""
+    def finish_line(self) -> void:
+        """Find the end of the line at `at`, and move on to the next. No byte is searched twice."""
+        at: p_uchar = self.at
         if self.next_lf < at:
             self.next_lf = seek_byte(at, self.end, LF)
         if self.next_cr < at:
             self.next_cr = seek_byte(at, self.end, CR)
-        line_end: p_uchar = self.next_lf if self.next_lf < self.next_cr else self.next_cr
-        self.at = start_of_next_line(line_end, self.end)
-        return line_end
+        self.line_end = self.next_lf if self.next_lf < self.next_cr else self.next_cr
+        self.at = start_of_next_line(self.line_end, self.end)
 
 
 @cclass
@@ -112,7 +115,10 @@ class Splitter(LineCutter):
     A line ends in a control character, since a bytearray has a NUL after its last byte. Scans rely on that to stop.
     """
 
-    cells: Buffer
+    cells: pointer[Cell]
+    cell_count: Py_ssize_t
+    cell_room: Py_ssize_t
+    cell_memory: Buffer
     is_blank: bint
     problem: str | None
     continued: Py_ssize_t  # the line breaks found inside rows
@@ -121,13 +127,13 @@ class Splitter(LineCutter):
     marked = declare(uchar[2])
 
     def __cinit__(self) -> None:
-        self.cells, self.marks, self.made = Buffer(), Buffer(), []
+        self.cell_memory, self.marks, self.made = Buffer(), Buffer(), []
         self.marked[0], self.marked[1] = CELL_QUOTE, CELL_BACKSLASH
 
     @cfunc
     @exceptval(-1)
-    def split(self, at: p_uchar, line_end: p_uchar) -> Py_ssize_t:
-        """Add the cells of the row at `at`. If it goes on past `line_end`, call `finish_line` where it ends."""
+    def split(self, at: p_uchar) -> Py_ssize_t:
+        """Add the cells of the row at `at`. If it goes on past `line_end`, call `finish_line` for each further line."""
         raise NotImplementedError
 
     @cfunc
@@ -163,32 +169,35 @@ class Splitter(LineCutter):
         at: p_uchar = self.at
         if at >= self.end:
             return False
-        line_end: p_uchar = self.finish_line(at)
-        self.forget_row()
-        self.is_blank = skip_blanks(at) == line_end
+        self.finish_line()
+        self.cell_count = 0
+        if self.problem is not None:
+            self.problem = None
+        if self.made:
+            self.made = []
+        self.is_blank = skip_blanks(at) == self.line_end
         if not self.is_blank:
-            self.split(at, line_end)
+            self.split(at)
         return True
 
     @cfunc
     @final
     @inline
     @exceptval(-1)
-    def forget_row(self) -> Py_ssize_t:
-        self.cells.size = 0
-        if self.problem is not None:
-            self.problem = None
-        if self.made:
-            self.made = []
+    def add(self, data: p_uchar, length: Py_ssize_t, rawness: cython.int) -> Py_ssize_t:
+        if self.cell_count == self.cell_room:
+            self.make_room()
+        cell: pointer[Cell] = self.cells + self.cell_count
+        self.cell_count += 1
+        cell.data, cell.length, cell.rawness = data, length, rawness
         return 0
 
     @cfunc
     @final
-    @inline
     @exceptval(-1)
-    def add(self, data: p_uchar, length: Py_ssize_t, rawness: cython.int) -> Py_ssize_t:
-        cell: pointer[Cell] = cast(pointer[Cell], extend(self.cells, sizeof(Cell)))
-        cell.data, cell.length, cell.rawness = data, length, rawness
+    def make_room(self) -> Py_ssize_t:
+        self.cell_memory.grow((2 * self.cell_room + 16) * sizeof(Cell))
+        self.cells, self.cell_room = cast(pointer[Cell], self.cell_memory.data), 2 * self.cell_room + 16
         return 0
 
     @cfunc
@@ -218,7 +227,7 @@ class Splitter(LineCutter):
                 rows.append((place, self.problem or ()))
             else:
                 texts: list[str | None] = []
-                for column in range(self.cells.size // sizeof(Cell)) if columns is None else columns:
+                for column in range(self.cell_count) if columns is None else columns:
                     cell: pointer[Cell] = cell_at(self, column)
                     texts.append(text_of(cell) if cell else None)
                 rows.append((place, tuple(texts)))
@@ -244,9 +253,9 @@ def next_mark(splitter: Splitter, at: p_uchar) -> p_uchar:
 @inline
 def cell_at(splitter: Splitter, column: Py_ssize_t) -> pointer[Cell]:
     """A cell of the present row as text, or NULL if the row lacks it."""
-    if column * cast(Py_ssize_t, sizeof(Cell)) >= splitter.cells.size:
+    if column >= splitter.cell_count:
         return cython.NULL
-    cell: pointer[Cell] = cast(pointer[Cell], splitter.cells.data) + column
+    cell: pointer[Cell] = splitter.cells + column
     if cell.rawness:
         splitter.cook(cell, column)
         cell.rawness = 0

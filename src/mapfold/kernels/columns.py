@@ -61,7 +61,7 @@ class ColumnSplitter(Splitter):
         row: Py_ssize_t = self.row
         if row >= self.row_count:
             return False
-        self.row, self.cells.size = row + 1, 0
+        self.row, self.cell_count = row + 1, 0
         index: Py_ssize_t
         for index in range(self.columns.size // sizeof(TextColumn)):
             column: pointer[TextColumn] = cast(pointer[TextColumn], self.columns.data) + index

@@ -97,7 +97,11 @@ class CellFilter:
             # Rounding may make two numbers equal, but never swaps them.
             if read_decimal(cell.data, cell.length, address(number)) and number != self.number:
                 return self.by_order[2 * (number > self.number)]
-        elif self.text is not None and cell.length and is_surely_normal(cell.data, cell.length, splitter.room(cell)):
+        elif (
+            self.text is not None
+            and cell.length
+            and is_surely_normal(cell.data, cell.length, splitter.room(cell), False)
+        ):
             order: Py_ssize_t = compare_bytes(cell.data, cell.length, self.text, len(self.text))
             return self.by_order[(order >= 0) + (order > 0)]
         return self.recall(cell)

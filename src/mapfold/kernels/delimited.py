@@ -1,5 +1,7 @@
 """Cutting rows of CSV and TSV into cells."""
 
+import sys
+
 import cython
 from cython import (
     Py_ssize_t,
@@ -19,6 +21,7 @@ from cython import (
 from .cells import CELL_QUOTE, CELL_SPACE, Cell, Splitter, begins_with, bytes_of, next_mark, seek_byte
 from .writers import CR, LF, TAB
 
+STRAY_QUOTE = 'a quote is out of place: in "quotes", write " twice'
 RUNAWAY_QUOTE = "a quote opens here and is not properly closed, so the rows after it cannot be told apart"
 # As a cell's `rawness`, where 1 says only that it is to be trimmed.
 HAS_DOUBLED_QUOTES = declare(cython.const[cython.int], 2)
@@ -41,11 +44,7 @@ def trim_cell(cell: pointer[Cell]) -> void:
 @cfunc
 @inline
 @exceptval(check=False)
-def has_text(data: p_uchar, length: Py_ssize_t) -> bint:
-    if length and data[0] > CELL_SPACE and data[0] != 0xC2:
-        return True
-    cell = declare(Cell)
-    cell.data, cell.length = data, length
+def has_text(cell: Cell) -> bint:
     trim_cell(address(cell))
     return cell.length > 0
 
@@ -56,19 +55,23 @@ class DelimitedSplitter(Splitter):
     """Cells past the first `needed` may be left out. With a `width`, a row that has text past that many is bad."""
 
     delimiter: bytes
+    step: Py_ssize_t  # the delimiter's length
+    lone_delimiter: cython.int  # the delimiter if it is one byte that cannot end a line, and otherwise -1
+    padding: cython.int  # the byte that may lie between a delimiter and a quote
     is_quoted: bint
     trims: bint
     needed: Py_ssize_t
     width: Py_ssize_t
-    padding: cython.int  # the byte that may lie between a delimiter and a quote
-    lone_delimiter: cython.int  # the delimiter if it is one byte, and otherwise -1
+    enough: Py_ssize_t  # after this many cells, nothing more can be wrong with a row
+    is_broken: bint
 
     def __init__(self, delimiter: str, is_quoted: bint, trims: bint, needed: int, width: int) -> None:
         self.delimiter, self.is_quoted, self.trims = delimiter.encode(), is_quoted, trims
-        self.needed, self.width = needed, width
+        self.step, self.marked[1] = len(self.delimiter), self.delimiter[0]
+        self.lone_delimiter = self.delimiter[0] if self.step == 1 and delimiter not in "\n\0" else -1
         self.padding = -1 if delimiter == " " else CELL_SPACE
-        self.marked[1] = self.delimiter[0]
-        self.lone_delimiter = self.delimiter[0] if len(self.delimiter) == 1 else -1
+        self.needed, self.width = needed, width or sys.maxsize
+        self.enough = sys.maxsize if is_quoted or width else needed
 
     @cfunc
     @exceptval(-1)
@@ -82,10 +85,10 @@ class DelimitedSplitter(Splitter):
     @cfunc
     @inline
     @exceptval(check=False)
-    def next_delimiter(self, at: p_uchar, line_end: p_uchar) -> p_uchar:
+    def next_delimiter(self, at: p_uchar) -> p_uchar:
         at = next_mark(self, at)
-        while at[0] != self.lone_delimiter and at < line_end:
-            if self.lone_delimiter < 0 and begins_with(at, line_end, self.delimiter, len(self.delimiter)):
+        while at[0] != self.lone_delimiter and at < self.line_end:
+            if self.lone_delimiter < 0 and begins_with(at, self.line_end, self.delimiter, self.step):
                 break
             at = next_mark(self, at + 1)
         return at
@@ -106,56 +109,65 @@ class DelimitedSplitter(Splitter):
                 return at
 
     @cfunc
+    @inline
+    @exceptval(check=False)
+    def read_cell(self, at: p_uchar, cell: pointer[Cell]) -> p_uchar:
+        """Returns the place of the delimiter after it, or the end of its last line."""
+        cell.data, cell.rawness = at, self.trims
+        while self.is_quoted and at[0] == self.padding:
+            at += 1
+        if not self.is_quoted or at[0] != CELL_QUOTE:
+            at = self.next_delimiter(at)
+            cell.length = at - cell.data
+            return at
+        closing: p_uchar = self.closing_quote(at, address(cell.rawness))
+        cell.data, cell.length = at + 1, closing - at - 1
+        at = closing + 1
+        if at == self.line_end or (at < self.line_end and at[0] == self.lone_delimiter):
+            return at
+        while self.line_end < closing and self.at < self.end:
+            self.finish_line()
+            self.continued += 1
+        if closing == self.end:
+            self.is_broken, at = True, self.line_end
+        while at[0] == self.padding:
+            at += 1
+        stop: p_uchar = self.next_delimiter(at)
+        self.is_broken |= stop != at
+        return stop
+
+    @cfunc
     @exceptval(-1)
-    def split(self, at: p_uchar, line_end: p_uchar) -> Py_ssize_t:
-        step: Py_ssize_t = len(self.delimiter)
-        is_quoted: bint = self.is_quoted
-        padding: cython.int = self.padding
-        needed: Py_ssize_t = self.needed
-        # After this many cells nothing more can be wrong with the row.
-        enough: Py_ssize_t = -1 if is_quoted or self.width else needed
-        first_line_end: p_uchar = line_end
-        is_filled: bint = False
-        is_broken: bint = False
+    def split(self, at: p_uchar) -> Py_ssize_t:
+        continued: Py_ssize_t = self.continued
+        most_plain: Py_ssize_t = min(self.width, self.enough)
+        is_filled: bint = at[0] > CELL_SPACE and at[0] not in (0xC2, CELL_QUOTE, self.marked[1])
+        self.is_broken = False
         count: Py_ssize_t = 0
-        length: Py_ssize_t
+        cell = declare(Cell)
         stop: p_uchar
         while True:
-            data: p_uchar = at
-            rawness: cython.int = self.trims
-            while is_quoted and at[0] == padding:
-                at += 1
-            if is_quoted and at[0] == CELL_QUOTE:
-                closing: p_uchar = self.closing_quote(at, address(rawness))
-                data, length = at + 1, closing - at - 1
-                stop = closing + 1
-                if closing >= line_end or (stop[0] != self.lone_delimiter and stop != line_end):
-                    while line_end < closing and self.at < self.end:
-                        line_end = self.finish_line(self.at)
-                        self.continued += 1
-                    at = stop if closing < self.end else line_end
-                    while at[0] == padding:
-                        at += 1
-                    stop = self.next_delimiter(at, line_end)
-                    is_broken |= stop != at or closing == self.end
-            else:
-                stop = self.next_delimiter(at, line_end)
-                length = stop - data
-            if count < needed:
-                self.add(data, length, rawness)
-            count += 1
-            if not is_filled:
-                is_filled = has_text(data, length)
-            if count > self.width > 0 and has_text(data, length):
-                self.problem = f"it has more cells than the header's {self.width}; a value may hold the delimiter"
-            if stop == line_end or (count >= enough > 0 and is_filled):
+            # Most cells hold no mark, and a delimiter follows them. This loop takes those.
+            while is_filled and count < most_plain and (stop := next_mark(self, at))[0] == self.lone_delimiter:
+                if count < self.needed:
+                    self.add(at, stop - at, self.trims)
+                count += 1
+                at = stop + 1
+            if is_filled and count >= self.enough:
                 break
-            at = stop + step
-        if is_broken:
-            self.problem = 'a quote is out of place: in "quotes", write " twice'
-            if line_end != first_line_end:
-                self.problem = RUNAWAY_QUOTE
-        self.is_blank = not is_filled and not is_broken
+            stop = self.read_cell(at, address(cell))
+            if count < self.needed:
+                self.add(cell.data, cell.length, cell.rawness)
+            count += 1
+            is_filled = is_filled or has_text(cell)
+            if count > self.width and has_text(cell):
+                self.problem = f"it has more cells than the header's {self.width}; a value may hold the delimiter"
+            if stop == self.line_end:
+                break
+            at = stop + self.step
+        if self.is_broken:
+            self.problem = RUNAWAY_QUOTE if self.continued > continued else STRAY_QUOTE
+        self.is_blank = not is_filled and not self.is_broken
         return 0
 
     def last_row_start(self, lines: bytearray) -> int:
@@ -163,7 +175,7 @@ class DelimitedSplitter(Splitter):
         self.begin(lines)
         start: p_uchar = self.start
         end: p_uchar = self.end
-        length: Py_ssize_t = len(self.delimiter)
+        length: Py_ssize_t = self.step
         rawness: cython.int = 0
         row: p_uchar = start
         outside: p_uchar = start

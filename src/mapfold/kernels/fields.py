@@ -90,8 +90,8 @@ class FieldTally(Tally):
             cell: pointer[Cell] = cell_at(splitter, columns[index])
             if not cell:
                 return ROW_IS_LEFT
-            is_item = is_item and is_surely_normal(cell.data, cell.length, splitter.room(cell))
-        cells: pointer[Cell] = cast(pointer[Cell], splitter.cells.data)
+            is_item = is_item and is_surely_normal(cell.data, cell.length, splitter.room(cell), False)
+        cells: pointer[Cell] = splitter.cells
         if not is_item:
             return self.add_chunk(cells, columns)
         self.hand_over(cast(Collector, self.collector), cells, columns)

@@ -29,8 +29,9 @@ from cython import (
 from cython.cimports.libc.string import memchr, memcmp
 from cython.cimports.mapfold.kernels.c import trailing_zeros
 
-from .buffer import Buffer, extend
+from .buffer import Buffer, extend, load_word
 from .cells import CELL_BACKSLASH, CELL_QUOTE, Cell, Splitter, begins_with, next_mark, skip_blanks
+from .lines import HIGH_BITS
 from .tally import is_between
 
 # One key on the way to a field.
@@ -125,9 +126,14 @@ def unescape_json(cell: pointer[Cell], out: p_uchar) -> void:
 @cfunc
 @inline
 @exceptval(check=False)
-def skip_digits(at: p_uchar) -> p_uchar:
+def skip_digits(at: p_uchar, end: p_uchar) -> p_uchar:
     """NULL unless there is one at least, and not so many that a parser might refuse them."""
     first: p_uchar = at
+    if end - at >= 8:
+        # Without a branch for each digit. XOR makes a digit 0 to 9, and adding 0x76 sets the top bit of any other byte.
+        word: ulonglong = load_word(at) ^ cast(ulonglong, 0x3030303030303030)
+        others: ulonglong = ((word + cast(ulonglong, 0x7676767676767676)) | word) & HIGH_BITS
+        at += trailing_zeros(others) >> 3 if others else 8
     while is_between(at[0], ord("0"), ord("9")):
         at += 1
     return at if 0 < at - first <= JSON_DIGITS else NULL
@@ -136,12 +142,12 @@ def skip_digits(at: p_uchar) -> p_uchar:
 @cfunc
 @inline
 @exceptval(check=False)
-def scan_number(at: p_uchar, cell: pointer[Cell]) -> p_uchar:
+def scan_number(at: p_uchar, end: p_uchar, cell: pointer[Cell]) -> p_uchar:
     cell.data = at
     digits: p_uchar = at + (at[0] == ord("-"))
-    at = digits + 1 if digits[0] == ord("0") else skip_digits(digits)
+    at = digits + 1 if digits[0] == ord("0") else skip_digits(digits, end)
     if at and at[0] == ord("."):
-        at = skip_digits(at + 1)
+        at = skip_digits(at + 1, end)
     if not at:
         return NULL
     # The parser spells -0 as 0, and 0.0000001 with an exponent.
@@ -149,7 +155,7 @@ def scan_number(at: p_uchar, cell: pointer[Cell]) -> p_uchar:
         cell.rawness = JSON_UNKNOWN
     if at[0] | 32 == ord("e"):
         digits = at + 1 + (at[1] in (ord("+"), ord("-")))
-        at = skip_digits(digits)
+        at = skip_digits(digits, end)
         if not at or at - digits > 3:
             return NULL
         cell.rawness = JSON_UNKNOWN
@@ -169,12 +175,12 @@ class JsonSplitter(Splitter):
     parsed: Sequence[bytes | None] | None
     paths: list[list[bytes]]
     steps: Buffer  # JSON_DEPTH for each field
-    findable: ulonglong  # a bit for each field that has a path
+    findable: ulonglong  # a bit for each field that has a path, with no empty key
     nested: ulonglong  # and for each whose path has several keys
     # The fields that a key with a dot might stand for, as {"a.b": 1} does for the path a, b.
     shadowed: ulonglong
+    telling_lengths: ulonglong  # a bit for each length, modulo 64, that a key must have to matter
     line: p_uchar
-    line_end: p_uchar
     unescaped: Buffer  # as long as the block: a string's text goes in the place that the string has there
 
     def __init__(self, paths: Sequence[Sequence[str]], parse: Callable[[bytes], Sequence[bytes | None]]) -> None:
@@ -187,11 +193,14 @@ class JsonSplitter(Splitter):
         depth: Py_ssize_t
         key: bytes
         for field, path in enumerate(self.paths[:JSON_FIELDS]):
-            self.findable |= cast(ulonglong, len(path) > 0) << field
+            self.findable |= cast(ulonglong, len(path) > 0 and all(path)) << field
             self.nested |= cast(ulonglong, len(path) > 1) << field
             for depth, key in enumerate(path[:JSON_DEPTH]):
                 step: pointer[JsonStep] = steps + field * JSON_DEPTH + depth
                 step.key, step.length, step.is_last = key, len(key), depth + 1 == len(path)
+                self.telling_lengths |= cast(ulonglong, 1) << (len(key) & 63)
+        if self.nested:
+            self.telling_lengths = ~cast(ulonglong, 0)
 
     @cfunc
     @exceptval(-1)
@@ -202,8 +211,8 @@ class JsonSplitter(Splitter):
 
     @cfunc
     @exceptval(-1)
-    def split(self, at: p_uchar, line_end: p_uchar) -> Py_ssize_t:
-        self.line, self.line_end, self.shadowed = at, line_end, 0
+    def split(self, at: p_uchar) -> Py_ssize_t:
+        self.line, self.shadowed = at, 0
         if self.parsed is not None:
             self.parsed = None
         for _ in range(len(self.paths)):
@@ -211,7 +220,7 @@ class JsonSplitter(Splitter):
         whole = declare(Cell)
         at = self.scan_value(skip_blanks(at), 0, self.findable, address(whole))
         self.forget(self.shadowed)
-        if not at or skip_blanks(at) != line_end:
+        if not at or skip_blanks(at) != self.line_end:
             self.forget(self.findable)
             try:
                 self.parse_line()
@@ -242,7 +251,7 @@ class JsonSplitter(Splitter):
     @exceptval(check=False)
     def forget(self, fields: ulonglong) -> void:
         while fields:
-            cast(pointer[Cell], self.cells.data)[trailing_zeros(fields)].rawness = JSON_UNKNOWN
+            self.cells[trailing_zeros(fields)].rawness = JSON_UNKNOWN
             fields &= fields - 1  # clears the lowest bit
 
     @cfunc
@@ -272,7 +281,7 @@ class JsonSplitter(Splitter):
             return self.scan_string(at, cell)
         cell.rawness = 0
         if at[0] <= ord("9"):
-            return scan_number(at, cell)
+            return scan_number(at, self.end, cell)
         if at[0] in (ord("{"), ord("[")):
             cell.rawness = JSON_UNKNOWN
             if depth == JSON_DEPTH:
@@ -319,13 +328,15 @@ class JsonSplitter(Splitter):
             if not at or at[0] != ord(":"):
                 break
             inside: ulonglong = 0
-            here: ulonglong = self.match(address(key), depth, fields, address(inside))
-            self.forget(inside)  # of two equal keys, only the last counts
+            here: ulonglong = 0
+            if fields and (self.telling_lengths >> (key.length & 63) & 1 or key.rawness):
+                here = self.match(address(key), depth, fields, address(inside))
+                self.forget(inside)  # of two equal keys, only the last counts
             at = self.scan_value(skip_blanks(at + 1), depth + 1, inside, address(value))
             if not at:
                 break
             while here:
-                cell: pointer[Cell] = cast(pointer[Cell], self.cells.data) + trailing_zeros(here)
+                cell: pointer[Cell] = self.cells + trailing_zeros(here)
                 cell.data, cell.length, cell.rawness = value.data, value.length, value.rawness
                 here &= here - 1
             if at[0] != ord(","):
@@ -340,16 +351,15 @@ class JsonSplitter(Splitter):
     @exceptval(check=False)
     def match(self, key: pointer[Cell], depth: Py_ssize_t, fields: ulonglong, inside: pointer[ulonglong]) -> ulonglong:
         """Those of `fields` whose paths end with this key. The ones that go on through it are put in `inside`."""
-        if key.rawness and fields:
+        if key.rawness:
             unescape_json(key, self.unescaped.data + (key.data - self.start))
         if fields & self.nested and memchr(key.data, ord("."), key.length):
             self.shadowed |= fields & self.nested
+        steps: pointer[JsonStep] = cast(pointer[JsonStep], self.steps.data) + depth
         here: ulonglong = 0
         while fields:
-            step: pointer[JsonStep] = (
-                cast(pointer[JsonStep], self.steps.data) + trailing_zeros(fields) * JSON_DEPTH + depth
-            )
-            if step.length == key.length and not memcmp(step.key, key.data, key.length):
+            step: pointer[JsonStep] = steps + trailing_zeros(fields) * JSON_DEPTH
+            if step.length == key.length and step.key[0] == key.data[0] and not memcmp(step.key, key.data, key.length):
                 if step.is_last:
                     here |= fields & -fields  # keeps the lowest bit
                 else:

@@ -55,7 +55,7 @@ def are_inert(at: p_uchar, end: p_uchar) -> bint:
 @cfunc
 @inline
 @exceptval(check=False)
-def has_uncommon(text: p_uchar, count: uchar) -> uchar:
+def has_uncommon(text: p_uchar, count: uchar, is_prose: bint) -> uchar:
     """Whether a character that starts in the first `count` of 32 bytes is not among the commonest inert ones.
 
     With no branch, the compiler judges 16 bytes at once. The tests are added, since GCC would turn a chain of `|`
@@ -72,9 +72,10 @@ def has_uncommon(text: p_uchar, count: uchar) -> uchar:
         # ASCII or not a first byte; Latin; Cyrillic; Han.
         common: uchar = (first < 0xC2) + is_between(first, 0xC3, 0xCB) + is_between(first, 0xD0, 0xD1)
         common += is_between(first, 0xE4, 0xE9)
-        # Punctuation: full-width (U+FF00 to FF3F), CJK (U+3000 to 3029) and general (U+2008 to 2029).
-        common += (first == 0xEF) & (second == 0xBC)
-        common += (second == 0x80) & (third < 0xAA) & ((first == 0xE3) | ((first == 0xE2) & (third >= 0x88)))
+        if is_prose:
+            # Punctuation: full-width (U+FF00 to FF3F), CJK (U+3000 to 3029) and general (U+2008 to 2029).
+            common += (first == 0xEF) & (second == 0xBC)
+            common += (second == 0x80) & (third < 0xAA) & ((first == 0xE3) | ((first == 0xE2) & (third >= 0x88)))
         doubt |= (common ^ 1) & (index < count)
     return doubt
 
@@ -82,11 +83,11 @@ def has_uncommon(text: p_uchar, count: uchar) -> uchar:
 @cfunc
 @inline
 @exceptval(-1)
-def is_surely_normal(text: p_uchar, length: Py_ssize_t, readable: Py_ssize_t) -> bint:
+def is_surely_normal(text: p_uchar, length: Py_ssize_t, readable: Py_ssize_t, is_prose: bint) -> bint:
     """`readable` bytes may be looked at, which is faster if they go well past the text."""
     while length > 0:
         count: Py_ssize_t = min(length, NORMAL_STRIDE)
-        may_be_odd: bint = readable < NORMAL_STRIDE + 2 or has_uncommon(text, cast(uchar, count))
+        may_be_odd: bint = readable < NORMAL_STRIDE + 2 or has_uncommon(text, cast(uchar, count), is_prose)
         if may_be_odd and not are_inert(text, text + count):
             return False
         text += count
@@ -97,4 +98,4 @@ def is_surely_normal(text: p_uchar, length: Py_ssize_t, readable: Py_ssize_t) ->
 
 def needs_no_normalising(text: bytes | bytearray) -> bool:
     """False does not say that it does."""
-    return is_surely_normal(text, len(text), len(text))
+    return is_surely_normal(text, len(text), len(text), True)

@@ -25,7 +25,8 @@ def unwrap(text: bytes | bytearray, after_break: bint) -> bytearray:
     out: p_uchar = joined
     while lines.at < lines.end:
         at: p_uchar = lines.at
-        end: p_uchar = lines.finish_line(at)
+        lines.finish_line()
+        end: p_uchar = lines.line_end
         while after_break and at < end and is_blank_byte(at[0]):
             at += 1
         after_break = end < lines.end

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import compress, repeat
 from typing import Any
 
 from ..kernels import Automaton, AutomatonSearch
@@ -10,11 +11,11 @@ _FEW = 32  # one pass of the automaton takes about as long as this many searches
 
 
 class Needles:
-    """What to look for. Each needle has a number, under which it is counted."""
+    """What to look for: all of `needles`, or the `chosen` ones. Each is counted under its place among them all."""
 
-    def __init__(self, numbered: Sequence[tuple[int, bytes]]) -> None:
-        self.numbers = [number for number, _ in numbered]
-        self.needles = [needle for _, needle in numbered]
+    def __init__(self, needles: Sequence[bytes], chosen: Sequence[bool] | None = None) -> None:
+        self.numbers = list(compress(range(len(needles)), chosen or repeat(True)))
+        self.needles = list(map(needles.__getitem__, self.numbers))
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "automaton"}

@@ -15,6 +15,7 @@ _NO_BREAK_SPACES = tuple(space.encode() for space in "\u00a0\u2007\u202f")
 # Composing changes a text's ASCII only through a mark from U+0300 to U+037F, or a twin of ; (also there), ` or K.
 _MARKS = (b"\xcc", b"\xcd")
 _TWINS = {b"`": "\u1fef".encode(), b"K": "\u212a".encode()}
+_SPACE, _LF = b" \n"
 _BARRIER = b"\xff"  # not UTF-8, so it is in no phrase
 _CONTEXT = 6  # the bytes on each side of a line break that decide whether a phrase might span it
 
@@ -57,20 +58,20 @@ class Literals(PhraseSet):
         self.ignore_case = ignore_case
         # What a text must hold for normalising to change a count. None if that could be anything past ASCII.
         self.signs: list[bytes] | None = None
-        needles = [bytes(_with_lf(self.plain(phrase.encode()))) for phrase in phrases]
-        used = b"".join(needles)
+        joined = bytes(_with_lf(self.plain(_BARRIER.join(map(str.encode, phrases)))))
+        needles, used = joined.split(_BARRIER), joined.replace(_BARRIER, b"")
         if used.isascii():
             self.signs = [*_MARKS, *(twin for sign, twin in _TWINS.items() if sign in used)]
             self.signs += _NO_BREAK_SPACES if b" " in used else ()
         self.has_breaks = b"\n" in used
-        self.spanning = [needle for needle in needles if b"\n" in needle or (b" " in needle and _wraps(needle))]
-        self.spans_lines = bool(self.spanning)
-        numbered = list(enumerate(needles))
-        self.all = self.exact = Needles(numbered)
+        wrapping = list(map(_wraps, needles))
+        spanning = [each for each, wraps in zip(needles, wrapping, strict=True) if (_SPACE if wraps else _LF) in each]
+        self.spans_lines, self.spanning = bool(spanning), _BARRIER.join([b"", *spanning, b""])
+        self.all = self.exact = Needles(needles)
         self.unwrapped = Needles([])
-        if any(map(_wraps, self.spanning)):
-            self.unwrapped = Needles([each for each in numbered if _wraps(each[1])])
-            self.exact = Needles([each for each in numbered if not _wraps(each[1])])
+        if any(map(_wraps, spanning)):
+            self.unwrapped = Needles(needles, wrapping)
+            self.exact = Needles(needles, [not wraps for wraps in wrapping])
 
     def plain(self, text: bytes | bytearray) -> bytes | bytearray:
         """UTF-8 in the form in which it is compared: composed, with ordinary spaces, and maybe without case."""
@@ -89,11 +90,10 @@ class Literals(PhraseSet):
     @cached_property
     def _gaps(self) -> set[tuple[bytes, bytes]]:
         """What is on the two sides of each run of white space in a phrase; nothing, at the phrase's edge."""
-        gaps: set[tuple[bytes, bytes]] = set()
-        for needle in self.spanning:
-            words = [b""] * needle[:1].isspace() + needle.split() + [b""] * needle[-1:].isspace()
-            gaps.update((left[-_CONTEXT:], right[:_CONTEXT]) for left, right in pairwise(words))
-        return gaps
+        return {
+            (left[-_CONTEXT:].rpartition(_BARRIER)[2], right[:_CONTEXT].partition(_BARRIER)[0])
+            for left, right in pairwise(self.spanning.split())
+        }
 
     def might_span(self, before: str, after: str) -> bool:
         left, right = (bytes(self.plain(line.encode())).strip() for line in (before, after))
@@ -190,4 +190,4 @@ def _with_lf(text: bytes | bytearray) -> bytes | bytearray:
 def _wraps(needle: bytes) -> bool:
     """False for a phrase that is about layout, which unwrapping would hide: a line break, or indentation."""
     core = needle.removeprefix(b" ").removesuffix(b" ")
-    return bool(core) and core == core.strip() and b"\n" not in core
+    return bool(core) and core == core.strip() and _LF not in core
