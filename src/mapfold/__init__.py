@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from .components import Pairs as Pairs
     from .components import Reducer as Reducer
     from .components import Split as Split
+    from .engines.base import Engine as Engine
     from .engines.inline import Inline as Inline
     from .engines.local import Local as Local
     from .engines.spark import Spark as Spark
@@ -53,6 +54,7 @@ if TYPE_CHECKING:
 _MODULES = {
     "cli": "main",
     "components": "Fold InputFormat Mapper OutputFormat Pairs Reducer Split",
+    "engines.base": "Engine",
     "engines.inline": "Inline",
     "engines.local": "Local",
     "engines.spark": "Spark",
