@@ -107,3 +107,10 @@ def test_html_stays_small_and_tells_of_skipped_records():
     html = job.run(mf.Items(enumerate([0, 1])), engine=mf.Inline(), skip_bad=True)._repr_html_()
     assert len(html) < 10_000 and Page(html).rows[1][-1] == "…"
     assert "skipped 1 bad record: the key 0 of mf.Items: ZeroDivisionError" in Page(html).text
+
+
+def test_the_built_in_jobs_show_under_their_own_headings(sh):
+    source = sh.write("a.txt", "x y x\n")
+    index, phrases = mf.jobs.index(), mf.jobs.phrases(["y"], by_file=True)
+    assert Page(index.run(source)._repr_html_()).rows[:2] == [["word", "total", "files"], ["x", "2", '["a.txt:2"]']]
+    assert Page(phrases.run(source)._repr_html_()).rows == [["phrase", "path", "count"], ["y", "a.txt", "1"]]

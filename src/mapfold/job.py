@@ -192,7 +192,7 @@ class Job(Generic[Key, Value, InKey, InValue]):
         return f"<mapfold.Job {self.name or ', then '.join(steps)}>"
 
     def then(self, other: "Job[K3, V3, Key, Value]") -> "Job[K3, V3, InKey, InValue]":
-        """A job in which `other`'s mapper receives this job's pairs."""
+        """A job in which `other`'s mapper receives this job's pairs, so `other`'s input format is not used."""
         if not isinstance(other, Job):
             raise UsageError(f"then() takes a Job, such as mf.Job(mapper, reducer), not a {type(other).__name__}")
         return self._with(steps=self.steps + other.steps, output=other.output, files=self.files + other.files)

@@ -20,10 +20,11 @@ from .shipping import Classes, noting_classes
 from .shuffle.pieces import Shelf, splits_of, store_pairs
 from .signals import unwinding_on_termination
 from .tasks.attempt import Attempt, Context
-from .tasks.commit import Output, copy_pieces
+from .tasks.commit import Output
 from .tasks.failures import blaming
 from .tasks.map_task import Input
 from .tasks.sinks import Target
+from .tasks.staging import copy_pieces
 from .urls import without_credentials
 
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -67,15 +68,12 @@ def run_plan(
         ]
         stages = Stages(engine, runner, progress)
 
-        last = plan.steps[-1]
         in_parts = output is not None and not output.suffix
-        # Tasks write the text themselves, unless pairs are needed as well or the rows must first be counted out.
-        direct = to is not None and not keep and is_plain_text(plan.output)
-        direct = direct and not (in_parts and last.ranked and last.partitions > 1)
+        direct = to is not None and not keep and _tasks_can_write(plan, in_parts)
         pieces = stages.run_steps(inputs, Target.TEXT if direct else Target.PAIRS)
         shelf = on_failure.enter_context(closing(runner.keep(pieces))) if keep else Shelf()
         if to is not None:
-            parts = parts_of(last, pieces, plan.output) if in_parts else [whole(pieces)]
+            parts = parts_of(plan.steps[-1], pieces, plan.output) if in_parts else [whole(pieces)]
             written = {part.name: part.pieces for part in parts} if direct else stages.write(parts)
             paths = runner.files_of(written, output.compression if output else "")
             runner.close()
@@ -87,6 +85,12 @@ def run_plan(
             on_failure.pop_all()
         columns = plan.output.columns if isinstance(plan.output, StockOutput) else None
         return Result(pieces if keep else None, shelf, scratch, classes, stages.summary, columns)
+
+
+def _tasks_can_write(plan: Plan, in_parts: bool) -> bool:
+    """Whether the last tasks can write the output as they go. Ranked parts must wait for a count of the rows."""
+    last = plan.steps[-1]
+    return is_plain_text(plan.output) and not (in_parts and last.ranked and last.partitions > 1)
 
 
 def _listed(source: Source, context: Context) -> list[Input]:

@@ -1,8 +1,6 @@
 """One self-contained HTML page: summary figures, two charts and a table that can be filtered."""
 
-import heapq
 import json
-import math
 from base64 import b64encode
 from collections.abc import Iterable, Sequence
 from hashlib import sha256
@@ -12,16 +10,13 @@ from itertools import chain, islice
 from string import Template
 from typing import BinaryIO
 
-from .text import Cell, count_column, is_number, number, plural, share, shown, squared
+from .charts import CELL_CHARACTERS, Counts, summary_of
+from .text import Cell, count_column, is_number, plural, shown, squared
 
 TABLE_ROWS = 100_000
 TABLE_BYTES = 8_000_000
-CELL_CHARACTERS = 400
-TOP_ITEMS = 15
 
 _STATIC_ROWS = 100  # written as HTML too, for a reader without JavaScript
-_BANDS_PER_DECADE = 100  # counts within 2.3% of each other share a band, which is finer than the plot can show
-_LARGEST = 1e150  # beyond this a sum or a ratio could overflow a float
 
 
 def write_report(file: BinaryIO, title: str, header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
@@ -35,7 +30,7 @@ def write_report(file: BinaryIO, title: str, header: Sequence[str], rows: Iterab
     first = squared(head[0] if head else (), len(header), CELL_CHARACTERS)
     table = _Table(header, first)
     at = count_column(first)
-    counts = None if at is None else _Counts(at)
+    counts = None if at is None else Counts(at)
     row_count = 0
     for row_count, row in enumerate(chain(head, rows), 1):
         if not table.full:
@@ -45,12 +40,12 @@ def write_report(file: BinaryIO, title: str, header: Sequence[str], rows: Iterab
 
     style, script = _asset("report.css"), _asset("report.js")
     page = Template(_asset("report.html")).substitute(
-        title=_text(title),
+        title=escape(shown(title, CELL_CHARACTERS)),
         style=style,
         style_hash=_hash(style),
         script=script,
         script_hash=_hash(script),
-        summary=_summary(counts, header, row_count) if counts else "",
+        summary=summary_of(counts, header, row_count) if counts else "",
         notes=table.notes(row_count, charted=counts is not None),
         status=plural(len(table.rows), "row"),
         head=table.html_row("#", [shown(name, CELL_CHARACTERS) for name in header], "th"),
@@ -103,154 +98,6 @@ class _Table:
         if len(self.rows) > _STATIC_ROWS:
             html += f'<noscript><p class="note">Rows past the first {_STATIC_ROWS} need JavaScript.</p></noscript>'
         return html
-
-
-class _Counts:
-    """What the figures and charts need to know about a column of any length."""
-
-    def __init__(self, column: int) -> None:
-        self.column = column
-        self.left_out = 0
-        self.ones = 0
-        self.any_negative = False
-        self._whole_total = 0  # apart from the floats, to stay exact
-        self._float_total = 0.0
-        self._top: list[tuple[float, int, Sequence[Cell]]] = []  # a heap; of equal counts, the earlier row wins
-        self._bands: dict[int, int] = {}  # how many rows have a count in each band of the logarithm
-
-    def add(self, row: Sequence[Cell], position: int) -> None:
-        count = row[self.column] if self.column < len(row) else None
-        if not isinstance(count, (int, float)) or not -_LARGEST < count < _LARGEST:  # NaN fails the comparison
-            self.left_out += 1
-            return
-        if isinstance(count, int):
-            self._whole_total += count
-        else:
-            self._float_total += count
-        if count > 0:
-            band = round(math.log10(count) * _BANDS_PER_DECADE)
-            self._bands[band] = self._bands.get(band, 0) + 1
-            self.ones += count == 1
-        elif count < 0:
-            self.any_negative = True
-        if len(self._top) < TOP_ITEMS:
-            heapq.heappush(self._top, (count, -position, tuple(row)))
-        elif count > self._top[0][0]:
-            heapq.heapreplace(self._top, (count, -position, tuple(row)))
-
-    @property
-    def total(self) -> float:
-        return self._whole_total + self._float_total if self._float_total else self._whole_total
-
-    @property
-    def has_shares(self) -> bool:
-        return self.total > 0 and not self.any_negative
-
-    def top(self) -> list[tuple[str, float]]:
-        """The highest counts, each named by the cells before it, or else by those after it."""
-        items = []
-        for count, position, row in sorted(self._top, reverse=True):
-            cells = row[: self.column] or row[self.column + 1 : self.column + 4] or [f"row {-position:,}"]
-            items.append((" · ".join(shown(cell, CELL_CHARACTERS) for cell in cells), count))
-        return items
-
-    def curve(self) -> list[tuple[float, float]]:
-        """(log rank, log count) of the first and the last row in each band, from the highest count down."""
-        points = []
-        rank = 0
-        for band, rows in sorted(self._bands.items(), reverse=True):
-            points += [(math.log10(end), band / _BANDS_PER_DECADE) for end in sorted({rank + 1, rank + rows})]
-            rank += rows
-        return points
-
-
-def _summary(counts: _Counts, header: Sequence[str], row_count: int) -> str:
-    name, top = _text(header[counts.column] or "value"), counts.top()
-    figures = [("Rows", number(row_count))]
-    if top:
-        figures += [("Total", _rounded(counts.total)), ("Highest", _rounded(top[0][1]))]
-    if counts.has_shares and row_count > len(top):
-        figures.append((f"Share of the top {len(top)}", share(sum(count for _, count in top), counts.total)))
-    if counts.ones and isinstance(counts.total, int):
-        figures.append(("Counted once", number(counts.ones)))
-    html = "".join(f"<div><dt>{label}</dt><dd>{escape(value)}</dd></div>" for label, value in figures)
-    html = f'<dl class="figures">{html}</dl>\n'
-    if counts.left_out:
-        html += (
-            f'<p class="note">The total and the charts leave out {plural(counts.left_out, "row")} '
-            "whose value is not a number, or is too large to draw.</p>\n"
-        )
-    bars = _bar_chart(top, counts.total if counts.has_shares else None, name) if top else ""
-    curve = counts.curve()
-    plot = _rank_plot(curve, name) if curve and curve[-1][0] >= 1 else ""  # a log axis needs ten ranks to be read
-    return html + f'<div class="charts">{bars}{plot}</div>'
-
-
-def _bar_chart(top: list[tuple[str, float]], total: float | None, name_html: str) -> str:
-    # Bars start at zero, which lies inside the track when a value is negative.
-    low, high = min(0, top[-1][1]), max(0, top[0][1])
-    span = (high - low) or 1
-    items = [
-        f'<li><span class="label" title="{escape(label)}">{escape(label)}</span><svg aria-hidden="true">'
-        f'<rect x="{(min(0, count) - low) / span:.2%}" width="{abs(count) / span:.2%}" height="100%" rx="3"/></svg>'
-        f'<span class="number">{_rounded(count)}</span>'
-        f'<span class="share">{escape(share(count, total)) if total else ""}</span></li>\n'
-        for label, count in top
-    ]
-    return f'<section><h2>Top {len(top)} by {name_html}</h2><ol class="bars">\n{"".join(items)}</ol></section>\n'
-
-
-def _rank_plot(curve: list[tuple[float, float]], name_html: str) -> str:
-    """A log-log plot. Positions are percentages, so that it fills any width while its labels keep their size."""
-    right, peak = curve[-1][0], curve[0][1]
-    bottom = math.floor(curve[-1][1])
-    top = max(peak + 0.05 * (peak - bottom), bottom + 1)
-
-    def x(log_rank: float) -> str:
-        return f"{100 * log_rank / right:.2f}"
-
-    def y(log_count: float) -> str:
-        return f"{100 * (top - log_count) / (top - bottom):.2f}"
-
-    axes = [
-        f'<line x1="{x(power)}%" x2="{x(power)}%" y2="100%"/>'
-        f'<text x="{x(power)}%" y="100%" dy="18" text-anchor="middle">{_power_of_ten(power)}</text>'
-        for power in _ticks(0, right)
-    ] + [
-        f'<line y1="{y(power)}%" y2="{y(power)}%" x2="100%"/>'
-        f'<text y="{y(power)}%" dx="-8" dy="4" text-anchor="end">{_power_of_ten(power)}</text>'
-        for power in _ticks(bottom, top)
-    ]
-    points = " ".join(f"{x(rank)},{y(count)}" for rank, count in curve)
-    return (
-        '<section><h2>Rank and frequency</h2><div class="plot">'
-        f'<svg role="img" aria-label="Log-log plot of {name_html} against rank">{"".join(axes)}\n'
-        '<svg viewBox="0 0 100 100" preserveAspectRatio="none">'
-        f'<polygon points="0,100 {points} 100,100"/>\n'
-        f'<path class="zipf" d="M0,{y(peak)} L{x(min(right, peak - bottom))},{y(max(peak - right, bottom))}"/>\n'
-        f'<polyline points="{points}"/></svg></svg></div>'
-        f'<p class="caption">Every {name_html} above zero against its rank, on log scales. '
-        "The dashed line is Zipf’s law: 1 ÷ rank.</p></section>\n"
-    )
-
-
-def _ticks(low: int, high: float) -> range:
-    return range(low, math.floor(high) + 1, int(high - low) // 8 + 1)
-
-
-def _power_of_ten(power: int) -> str:
-    if 0 <= power < 15:
-        return f"{10 ** (power % 3)}{('', 'k', 'M', 'G', 'T')[power // 3]}"
-    return f"{10.0**power:g}"
-
-
-def _rounded(value: float) -> str:
-    """Whole numbers stay exact. Floats lose the digits that are only noise in a chart; the table has them."""
-    return number(value) if isinstance(value, int) else f"{value:,.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:,.6g}"
-
-
-def _text(text: str) -> str:
-    return escape(shown(text, CELL_CHARACTERS))
 
 
 def _asset(name: str) -> str:

@@ -34,6 +34,10 @@ def _jsonable(value: Any) -> Any:
             return sorted(value, key=to_json)
     if is_record(value):
         return fields_of(value)
+    if isinstance(value, (bytes, bytearray)):
+        from base64 import b64encode
+
+        return b64encode(value).decode()  # as in JSON Lines
     return value.tolist() if hasattr(value, "tolist") else _as_text(value)
 
 
