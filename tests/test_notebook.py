@@ -41,6 +41,13 @@ def test_progress_shows_unasked_and_is_then_cleared(notebook):
     assert notebook.run("slow.run(items, engine=mf.Inline(), progress=lambda *_: None);").displays == []
 
 
+def test_what_workers_print_reaches_the_cell_whole(notebook):
+    cell = notebook.run("""
+        mf.Job(lambda key, name: print(name * 700)).run(mf.Items({1: "悟空", 2: "八戒"}), engine=mf.Local(1));
+    """)
+    assert cell.printed.splitlines() == ["悟空" * 700, "八戒" * 700]
+
+
 @pytest.mark.parametrize("engine", ["Local", "Inline"])
 def test_an_error_shows_the_cells_code_and_none_of_mapfolds(notebook, engine):
     notebook.run("""

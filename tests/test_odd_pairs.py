@@ -1,4 +1,4 @@
-"""Values that have no obvious text."""
+"""Pairs that could be taken in two ways, or that have no obvious text."""
 
 import io
 
@@ -21,3 +21,14 @@ def test_bytes_are_base64_inside_json_and_raw_outside():
 def test_an_iterator_is_refused(make):
     with pytest.raises(mf.JobError, match=r"is a stream, .* yield list"):
         text_of(lambda key, _: [(key, make())])
+
+
+@pytest.mark.parametrize("role", ["mapper", "reducer"])
+@pytest.mark.parametrize("pair", [("ab", "cd"), (("a", "b"), (1, 2)), (("a", "b"), [1, 2])])
+def test_a_returned_pair_is_not_taken_for_two(role, pair):
+    with pytest.raises(mf.JobError, match="write `yield key, value`"):
+        mf.Job(**{role: lambda *_: pair}).run(mf.Items({"a": 1}), engine=mf.Inline())
+
+
+def test_a_list_of_two_pairs_is_two_pairs():
+    assert text_of(lambda *_: [("a", "b"), (1, 2)]) == b"a\tb\n1\t2\n"
