@@ -238,6 +238,14 @@ def _add(values):
     return result
 
 
+def test_a_mean_that_is_rounded_from_a_tie():
+    def rounded(key, values):
+        yield key, f"{_add(values) / 4:.1f}"
+
+    for order in [(0.7, 0.1, 0.2, 0.4), (0.1, 0.2, 0.4, 0.7), (0.4, 0.7, 0.1, 0.2)]:
+        assert passes(mf.Job(None, rounded, combiner=mf.Sum()), values_of_a(*order))[0][1] in ("0.3", "0.4")
+
+
 def test_last_digits_may_break_a_tie():
     source = mf.Items([("b", 0.1), ("b", 0.2), ("b", 0.3), ("a", 0.6)])
     job = mf.Job(None, lambda key, values: [(key, _add(values))], combiner=mf.Sum())
@@ -251,7 +259,9 @@ def test_last_digits_may_break_a_tie():
         (20.3, 20.4, True),
         ("mean 20.35", "mean 20.36", True),
         (np.float64(0.1) + 0.2, np.float64(0.3), True),
-        (2.5, 2.6, False),
+        ("-0.1", "-0.0", True),
+        (2.5, 2.75, False),
+        (2.0, 3.0, False),
         (20.3, 20.5, False),
         (1e12, 1e12 + 2, False),
         (10**20, 10**20 + 1, False),

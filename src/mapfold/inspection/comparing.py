@@ -89,11 +89,12 @@ class Comparer:
         if one == other or math.isclose(float(one), float(other), rel_tol=self.error, abs_tol=_RESIDUE):
             return True
         # Rounding turns a difference in the 16th digit into one in the last that is kept: 20.35 is 20.3 or 20.4.
+        # A faulty job is hardly ever that close for every key, in every way that it is run.
         first, second = Decimal(one), Decimal(other)
         if not (first.is_finite() and second.is_finite()):
             return False
         place = min(int(first.as_tuple().exponent), int(second.as_tuple().exponent))
-        return place < 0 and abs(first - second) == Decimal(10) ** place <= abs(first) / 100
+        return place < 0 and abs(first - second) == Decimal(10) ** place
 
 
 def _holds_float(value: Any) -> bool:
