@@ -161,6 +161,13 @@ def test_zeros_for_empty_input(sh):
         assert sh.lines("phrases", source, "-e", "b", "-e", "a c") == ["b\t0", "a c\t0"]
 
 
+def test_small_files_are_searched_apart(sh):
+    for number in range(9):
+        sh.write(f"in/{number}.txt", "b ab a")
+    assert count("in", ["ab", "a"]) == [("ab", 9), ("a", 18)]
+    assert count("in", ["a b", "a\nb", "b a"]) == [("a b", 0), ("a\nb", 0), ("b a", 18)]
+
+
 def test_by_file(sh):
     sh.write("in/x/a.txt", "b b a")
     sh.write("in/y/a.txt", "b\n")

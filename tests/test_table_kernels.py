@@ -119,7 +119,7 @@ def test_the_json_scan_agrees_with_the_parser(fields, names):
 
 def test_plain_json_needs_no_parser():
     row = {"n": -1.5, "tags": [1, {"a": None}], "user": {"城市": '北 "京"', "ok": True}, "none": None}
-    splitter = JsonSplitter([["n"], ["user", "城市"], ["user", "ok"], ["none"]], parse=None)
+    splitter = JsonSplitter([["n"], ["user", "城市"], ["user", "ok"], ["none"]], parse=None, spell=None)
     assert splitter.rows(bytearray(json.dumps(row), "ascii"), 0, None) == [(0, ("-1.5", '北 "京"', "true", ""))]
 
 

@@ -1,5 +1,6 @@
 import gzip
 import json
+import sys
 import unicodedata
 from collections import Counter
 
@@ -220,6 +221,16 @@ def test_parquet_fields(sh):
     assert top("a.parquet", fields="USER.name", where="n < 4", split_size=99) == [("b", 2), ("", 1), ("a", 1)]
     with pytest.raises(mf.InputError, match="'n', 'user'"):
         top("a.parquet")
+
+
+def test_the_commands_read_and_write_parquet_without_numpy(sh):
+    def run(*arguments):
+        done = sh.run("-Ximporttime", "-m", "mapfold", *arguments, program=[sys.executable])
+        assert done.returncode == 0 and b"pyarrow.lib" in done.stderr and b"numpy." not in done.stderr
+        return done.stdout
+
+    run("words", sh.write("a.txt", "a b c a"), "-o", "a.parquet")
+    assert run("top", "a.parquet", "--field", "count") == b"1\t2\n2\t1\n"
 
 
 def test_field_in_a_job_of_ones_own(sh):

@@ -31,7 +31,10 @@ def run_command(arguments: Sequence[str] | None = None) -> NoReturn:
     name, *rest = arguments
     command, parser = import_module(f".{name}", __package__), parser_of(name)
     gc.freeze()  # spares the collector a walk over every module, during the job and at exit
-    sys.exit(_status(getattr(command, "parse", parse)(parser, rest), command.execute))
+    options = getattr(command, "parse", parse)(parser, rest)
+    if name in ("words", "top", "phrases", "index") and options.engine != "spark":
+        _do_without_numpy()
+    sys.exit(_status(options, command.execute))
 
 
 def main(job: "Job", arguments: Sequence[str] | None = None) -> NoReturn:
@@ -58,6 +61,11 @@ def _without_command(arguments: Sequence[str]) -> NoReturn:
     if arguments[0].startswith("-") and COMMANDS.keys().isdisjoint(arguments):
         parser.parse_args(arguments[:1])  # --help or --version
     parser.error(on_command(arguments))
+
+
+def _do_without_numpy() -> None:
+    """No built-in job needs it, but pyarrow imports it if it can, which takes longer than a small job does."""
+    sys.modules.setdefault("numpy", None)  # type: ignore[arg-type]
 
 
 def _write_utf8() -> None:

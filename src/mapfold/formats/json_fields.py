@@ -1,5 +1,6 @@
 """JSON Lines as a table."""
 
+import functools
 import json
 import re
 from collections.abc import Sequence
@@ -11,6 +12,17 @@ from .json_values import MISSING, as_text, parse, value_at
 from .selection import Field, Selection, folded, listing
 from .tabular import Layout, TextTable
 
+_SHORT_VALUE = 200
+
+
+def _spell(value: bytes) -> bytes:
+    return _spelled(value) if len(value) <= _SHORT_VALUE else _spelled.__wrapped__(value)
+
+
+@functools.lru_cache(4096)
+def _spelled(value: bytes) -> bytes:
+    return as_text(parse(value, exactly=True)).encode()
+
 
 class _Fields(NamedTuple):
     """Calling it makes the splitter that gives these fields. `paths` has the keys under which each is expected."""
@@ -19,7 +31,7 @@ class _Fields(NamedTuple):
     paths: tuple[tuple[str, ...], ...]
 
     def __call__(self) -> Splitter:
-        return JsonSplitter(self.paths, self.parse)
+        return JsonSplitter(self.paths, self.parse, _spell)
 
     def parse(self, line: bytes) -> tuple[bytes | None, ...]:
         row = parse(line, exactly=True)

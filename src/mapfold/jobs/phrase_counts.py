@@ -6,6 +6,7 @@ from typing import Any
 
 from ..components import InputFormat, Pairs, Reducer, Split
 from ..errors import UsageError
+from ..folds import Sum
 from ..formats.lines import Lines
 from ..formats.output import Text
 from ..formats.records import Record, Records, texts_of
@@ -25,6 +26,8 @@ class Phrases(StockMapper):
 
     Each source is a list of phrases, or the path of a file with one a line.
     """
+
+    counts_any_line = True
 
     def __init__(self, *sources: WordList, regex: bool = False, ignore_case: bool = False) -> None:
         given = [phrase for source in sources for phrase in entries(source)]
@@ -79,43 +82,41 @@ class PhraseTally(Tally):
     def flush(self) -> int:
         counts = self.search.finish()
         self.saved += sum(count - 1 for _, count in counts)
-        if self.items:
-            self.target.drain([(self.items[place], count) for place, count in counts])
-        else:
-            self.target.drain([(place, (self.label, count)) for place, count in counts])
+        label, items = self.label, self.items
+        self.target.drain(
+            [(items[place] if items else place, count if label is None else (label, count)) for place, count in counts]
+        )
         return 0
 
 
-class PhrasesByFile(StockMapper):
-    """Gives (a phrase's place, (path, count)), and with `mark_files` a pair that tells that the file exists."""
+class PhrasePlaces(StockMapper):
+    """Gives (a phrase's place, count). `by_file`, the count is (path, count), and one more pair marks each file."""
 
-    counts_by_path = True
+    def __init__(self, phrases: PhraseSet, by_file: bool) -> None:
+        self.set, self.counts_by_path, self.counts_any_line = phrases, by_file, not by_file
 
-    def __init__(self, phrases: PhraseSet, mark_files: bool) -> None:
-        self.set, self.mark_files = phrases, mark_files
-
-    def setup(self) -> Pairs[int, tuple[str, int]]:
+    def setup(self) -> Pairs[int, Any]:
         # One search for each record would cost more than the searching itself, so records wait for company.
         self.waiting: dict[bool, list[str]] = {True: [], False: []}
         self.size = 0
-        return [(_FILE_MARK, (self.split.path, 0))] * self.mark_files
+        return [(_FILE_MARK, (self.split.path, 0))] * self.counts_by_path
 
-    def map(self, key: Any, record: Record) -> Pairs[int, tuple[str, int]] | None:
+    def map(self, key: Any, record: Record) -> Pairs[int, Any] | None:
         texts = texts_of(record)
         self.waiting[isinstance(record, str)] += texts
         self.size += sum(map(len, texts), len(texts))
         return self.cleanup() if self.size >= _BATCH else None
 
-    def cleanup(self) -> Pairs[int, tuple[str, int]]:
-        pairs = []
+    def cleanup(self) -> Pairs[int, Any]:
+        pairs: list[tuple[int, Any]] = []
         for is_prose, texts in self.waiting.items():
             if texts:
                 scan = self.set.scan(wrapped=is_prose)
                 scan.texts(texts)
-                pairs += [(place, (self.split.path, count)) for place, count in scan.finish()]
+                pairs += scan.finish()
                 texts.clear()
         self.size = 0
-        return pairs
+        return [(place, (self.split.path, count)) for place, count in pairs] if self.counts_by_path else pairs
 
     def recipe(self, format: InputFormat) -> Recipe | None:
         if type(format) not in (Lines, RunningText):
@@ -123,11 +124,28 @@ class PhrasesByFile(StockMapper):
         return PhraseTally, (self.set, None, format if isinstance(format, RunningText) else None)
 
 
-class Rows(Reducer):
+class Totals(Reducer):
     """Gives (place, row) for every phrase, those that were not found included, in the order given."""
 
-    def __init__(self, phrases: tuple[str, ...], by_file: bool) -> None:
-        self.phrases, self.by_file = phrases, by_file
+    def __init__(self, phrases: tuple[str, ...]) -> None:
+        self.phrases = phrases
+
+    def setup(self) -> None:
+        self.counts = [0] * len(self.phrases)
+
+    def reduce(self, place: int, counts: Iterator[int]) -> None:
+        self.counts[place] = sum(counts)
+
+    def cleanup(self) -> Pairs[int, tuple[str, int]]:
+        self.counters["matches"] += sum(self.counts)
+        return enumerate(zip(self.phrases, self.counts, strict=True))
+
+
+class RowsByFile(Reducer):
+    """As `Totals`, with a row for every phrase and file."""
+
+    def __init__(self, phrases: tuple[str, ...]) -> None:
+        self.phrases = phrases
 
     def setup(self) -> None:
         self.paths: list[str] = []
@@ -151,10 +169,7 @@ class Rows(Reducer):
         return (row for place in places for row in self._rows(place, {}))
 
     def _rows(self, place: int, counts: dict[str, int]) -> Pairs[int, tuple[Any, int]]:
-        phrase = self.phrases[place]
-        if self.by_file:
-            return [(place, ((phrase, path), counts.get(path, 0))) for path in self.paths]
-        return [(place, (phrase, sum(counts.values())))]
+        return [(place, ((self.phrases[place], path), counts.get(path, 0))) for path in self.paths]
 
 
 class InOrder:
@@ -195,8 +210,9 @@ def phrases(mapper: Phrases | WordList, *, input: InputFormat | None = None, by_
     # Lines, and Records with its plain files, are the formats that give Lines for a file.
     is_running = mapper.set.spans_lines and type(input) in (Lines, Records)
     counting = Job(
-        PhrasesByFile(mapper.set, mark_files=by_file),
-        Rows(mapper.phrases, by_file),
+        PhrasePlaces(mapper.set, by_file),
+        (RowsByFile if by_file else Totals)(mapper.phrases),
+        combiner=None if by_file else Sum(),
         input=PhraseInput(input, mapper.set) if is_running else input,
         files=mapper.list_files,
         name="phrases",

@@ -31,6 +31,7 @@ class Field(StockMapper):
     def __init__(self, *fields: int | str, delimiter: str = "\t", pattern: str | None = None) -> None:
         self.selection = Selection(parse_fields(fields))
         self.pattern = None if pattern is None else compiled(normal(pattern))
+        self.group = min(self.pattern.groups, 1) if self.pattern else 0
         line = Delimited(self.selection, delimiter, is_quoted=False, header=False, encoding=None)
         self.takes_as_is = not fields and pattern is None
         self.has_names = any(isinstance(field, str) for field in fields)
@@ -66,14 +67,20 @@ class Field(StockMapper):
     def _items(self, cells: Sequence[Any]) -> Sequence[Any]:
         cells = [normal(cell) if isinstance(cell, str) else cell for cell in cells]
         if self.pattern and cells:
-            match = self.pattern.search(str(cells[0]))
-            cells[0] = match and match[min(self.pattern.groups, 1)]
-            if cells[0] is None:
+            if not (found := self._found(str(cells[0]))):
                 return ()
+            cells[0] = found[0]
         return cells if len(cells) < 2 else [tuple(cells)]
 
+    def _found(self, text: str) -> tuple[str, ...]:
+        """What is left of a text after the pattern, if anything."""
+        if self.pattern is None:
+            return (text,)
+        match = self.pattern.search(text)
+        return () if match is None or (item := match[self.group]) is None else (item,)
+
     def _refine_one(self, chunk: str) -> Sequence[Any]:
-        return self._items((chunk,)) if self.pattern else (normal(chunk),)
+        return self._found(normal(chunk))
 
     def _refine_several(self, chunk: str) -> Sequence[Any]:
         return self._items(chunk.split("\0"))

@@ -30,7 +30,7 @@ from cython.cimports.libc.string import memchr, memcmp
 from cython.cimports.mapfold.kernels.c import trailing_zeros
 
 from .buffer import Buffer, extend, load_word
-from .cells import CELL_BACKSLASH, CELL_QUOTE, Cell, Splitter, begins_with, next_mark, skip_blanks
+from .cells import CELL_BACKSLASH, CELL_QUOTE, Cell, Splitter, begins_with, bytes_of, next_mark, skip_blanks
 from .lines import HIGH_BITS
 from .tally import is_between
 
@@ -40,9 +40,10 @@ JsonStep: Any = cython.struct(key=p_uchar, length=Py_ssize_t, is_last=bint)
 JSON_DEPTH = declare(cython.const[Py_ssize_t], 32)
 JSON_FIELDS = declare(cython.const[Py_ssize_t], 64)  # one bit each
 JSON_DIGITS = declare(cython.const[Py_ssize_t], 100)
-# A cell's `rawness`: the inside of a string with escapes, or a value that only the parser can find or spell.
+# A cell's `rawness`: the inside of a string with escapes; a value for `spell`; or one that only `parse` can find.
 JSON_ESCAPED = declare(cython.const[cython.int], 1)
-JSON_UNKNOWN = declare(cython.const[cython.int], 2)
+JSON_UNSPELLED = declare(cython.const[cython.int], 2)
+JSON_UNKNOWN = declare(cython.const[cython.int], 3)
 
 # What each byte stands for after a backslash, or 0; and as a hexadecimal digit, or -1.
 JSON_ESCAPES = declare(uchar[256])
@@ -143,7 +144,6 @@ def skip_digits(at: p_uchar, end: p_uchar) -> p_uchar:
 @inline
 @exceptval(check=False)
 def scan_number(at: p_uchar, end: p_uchar, cell: pointer[Cell]) -> p_uchar:
-    cell.data = at
     digits: p_uchar = at + (at[0] == ord("-"))
     at = digits + 1 if digits[0] == ord("0") else skip_digits(digits, end)
     if at and at[0] == ord("."):
@@ -152,13 +152,13 @@ def scan_number(at: p_uchar, end: p_uchar, cell: pointer[Cell]) -> p_uchar:
         return NULL
     # The parser spells -0 as 0, and 0.0000001 with an exponent.
     if digits[0] == ord("0") and (digits - cell.data == at - digits or begins_with(digits, at, b"0.000000", 8)):
-        cell.rawness = JSON_UNKNOWN
+        cell.rawness = JSON_UNSPELLED
     if at[0] | 32 == ord("e"):
         digits = at + 1 + (at[1] in (ord("+"), ord("-")))
         at = skip_digits(digits, end)
         if not at or at - digits > 3:
             return NULL
-        cell.rawness = JSON_UNKNOWN
+        cell.rawness = JSON_UNSPELLED
     cell.length = at - cell.data
     return at
 
@@ -168,10 +168,13 @@ def scan_number(at: p_uchar, end: p_uchar, cell: pointer[Cell]) -> p_uchar:
 class JsonSplitter(Splitter):
     """Has a cell for each of `paths`, which are the keys that lead to it. `parse(line)` gives the same cells, slowly.
 
+    `spell(value)` gives the text of an array, an object or an unusual number.
+
     Each `scan_` method returns where its value ends, or NULL to leave the line to `parse`.
     """
 
     parse: Callable[[bytes], Sequence[bytes | None]]
+    spell: Callable[[bytes], bytes]
     parsed: Sequence[bytes | None] | None
     paths: list[list[bytes]]
     steps: Buffer  # JSON_DEPTH for each field
@@ -183,9 +186,14 @@ class JsonSplitter(Splitter):
     line: p_uchar
     unescaped: Buffer  # as long as the block: a string's text goes in the place that the string has there
 
-    def __init__(self, paths: Sequence[Sequence[str]], parse: Callable[[bytes], Sequence[bytes | None]]) -> None:
+    def __init__(
+        self,
+        paths: Sequence[Sequence[str]],
+        parse: Callable[[bytes], Sequence[bytes | None]],
+        spell: Callable[[bytes], bytes],
+    ) -> None:
         self.paths = [[name.encode("utf-8", "surrogatepass") for name in path] for path in paths]
-        self.parse, self.steps, self.unescaped = parse, Buffer(), Buffer()
+        self.parse, self.spell, self.steps, self.unescaped = parse, spell, Buffer(), Buffer()
         steps: pointer[JsonStep] = cast(
             pointer[JsonStep], extend(self.steps, JSON_FIELDS * JSON_DEPTH * sizeof(JsonStep))
         )
@@ -240,6 +248,8 @@ class JsonSplitter(Splitter):
         if cell.rawness == JSON_ESCAPED:
             unescape_json(cell, self.unescaped.data + (cell.data - self.start))
             return 0
+        if cell.rawness == JSON_UNSPELLED:
+            return self.replace(cell, self.spell(bytes_of(cell)))
         if self.parsed is None:
             self.parse_line()
         text: bytes | None = cast(tuple, self.parsed)[column]
@@ -279,15 +289,13 @@ class JsonSplitter(Splitter):
         """`fields` are those whose paths lead into this value."""
         if at[0] == CELL_QUOTE:
             return self.scan_string(at, cell)
-        cell.rawness = 0
+        cell.data, cell.length, cell.rawness = at, 0, 0
         if at[0] <= ord("9"):
             return scan_number(at, self.end, cell)
-        if at[0] in (ord("{"), ord("[")):
-            cell.rawness = JSON_UNKNOWN
-            if depth == JSON_DEPTH:
-                return NULL
-            return self.scan_object(at, depth, fields) if at[0] == ord("{") else self.scan_array(at, depth)
-        cell.data, cell.length = at, 0
+        if at[0] in (ord("{"), ord("[")) and depth < JSON_DEPTH:
+            at = self.scan_object(at, depth, fields) if at[0] == ord("{") else self.scan_array(at, depth)
+            cell.length, cell.rawness = at - cell.data if at else 0, JSON_UNSPELLED
+            return at
         if begins_with(at, self.line_end, b"null", 4):
             return at + 4
         if begins_with(at, self.line_end, b"true", 4):
@@ -317,7 +325,7 @@ class JsonSplitter(Splitter):
     def scan_object(self, at: p_uchar, depth: Py_ssize_t, fields: ulonglong) -> p_uchar:
         key = declare(Cell)
         value = declare(Cell)
-        value.data, value.length = NULL, 0
+        value.length = 0
         at = skip_blanks(at + 1)
         if at[0] == ord("}"):
             return at + 1
