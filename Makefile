@@ -4,13 +4,13 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 BUILD_INPUTS := pyproject.toml setup.py $(wildcard src/mapfold/kernels/*.py src/mapfold/kernels/*.pxd)
 
-.PHONY: demo test lint test-browser test-cluster test-install chaos sanitize bench clean
+.PHONY: demo test lint test-browser test-cluster test-install test-wheel chaos sanitize bench clean
 
 demo: $(VENV)/.built
 	$(BIN)/mapfold words examples/sample -n 10
 
 test: $(VENV)/.extra-test
-	$(BIN)/python -m pytest -q
+	$(BIN)/python -m pytest -q -n auto
 
 lint: $(VENV)/.extra-dev $(VENV)/.extra-spark
 	$(BIN)/ruff check .
@@ -18,15 +18,19 @@ lint: $(VENV)/.extra-dev $(VENV)/.extra-spark
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test-browser: $(VENV)/.extra-dev
+test-browser: $(VENV)/.extra-test $(VENV)/.extra-dev
 	$(BIN)/python -m pytest -q tests/browser
 
 test-cluster: $(VENV)/.extra-test $(VENV)/.extra-spark $(VENV)/.extra-hdfs $(VENV)/.extra-s3
 	$(INSTALL) -r tests/cluster/requirements.txt
 	$(BIN)/python -m pytest -q tests/cluster
 
-test-install: $(VENV)/.extra-dev
+test-install: $(VENV)/.extra-test $(VENV)/.extra-dev
 	$(BIN)/python -m pytest -q tests/install
+
+PYTHONS ?= $(PYTHON)
+test-wheel: $(VENV)/.extra-dev
+	PYTHON=$(abspath $(BIN)/python) bash tests/install/wheels.sh $(PYTHONS)
 
 JOBS ?= 200
 chaos: $(VENV)/.built

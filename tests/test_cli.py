@@ -1,17 +1,12 @@
 """The command line, and what it shows on a terminal."""
 
-import fcntl
 import gzip
 import lzma
 import os
-import pty
-import struct
-import subprocess
 import sys
-import termios
-from contextlib import suppress
 
 import pytest
+import terminal
 
 import mapfold as mf
 from mapfold.cli.parsing import COMMANDS
@@ -19,18 +14,8 @@ from mapfold.cli.parsing import COMMANDS
 ASCII_LOCALE = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
 
 
-def on_terminal(sh, *arguments, lines=12, columns=60):
-    screen, terminal = pty.openpty()
-    fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", lines, columns, 0, 0))
-    environment = {**os.environ, "NO_COLOR": "1"}
-    with subprocess.Popen([*sh.mapfold, *arguments], stdout=terminal, stderr=terminal, env=environment):
-        os.close(terminal)
-        shown = b""
-        with suppress(OSError):  # how Linux says that the terminal has closed
-            while data := os.read(screen, 1 << 16):
-                shown += data
-    os.close(screen)
-    return shown.decode().replace("\r\n", "\n")
+def on_terminal(sh, *arguments):
+    return terminal.on_terminal([*sh.mapfold, *arguments], lines=12, columns=60)[1]
 
 
 @pytest.mark.parametrize("command", COMMANDS)

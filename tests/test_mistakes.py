@@ -14,7 +14,7 @@ import mapfold as mf
         ("book.txt", 2, "choose from words, top"),
         ("job.py book.txt", 2, "mapfold run job.py INPUT"),
         ("-v words book.txt", 2, "the command comes first: mapfold words"),
-        ("-V", 2, "did you mean --version?"),
+        ("--verison", 2, "did you mean --version?"),
         ("words", 2, "mapfold words --help"),
         ("words book.txt --encodng gbk", 2, "did you mean --encoding?"),
         ("words -encoding=gbk book.txt", 2, "did you mean --encoding?"),
@@ -29,6 +29,8 @@ import mapfold as mf
         ("run job.py book.txt -o logs", 1, "--overwrite"),
         ("run old.py book.txt", 1, "mapfold mrjob SCRIPT.py"),
         ("words gbk.txt", 1, "--encoding (gbk"),
+        ("top logs --field 3", 1, "--delimiter"),
+        ("run book.txt job.py", 2, "the job's file comes first"),
         ("top logs --field query", 1, "its columns are"),
     ],
 )

@@ -34,7 +34,6 @@ _SYNONYMS = {
     "--overwrite": ("--force",),
     "--workers": ("-j", "--jobs", "--threads", "--cores"),
     "--partitions": ("--reducers",),
-    "--version": ("-V",),
 }
 
 
@@ -83,8 +82,8 @@ def parser_of(name: str) -> Parser:
 def overview(in_full: bool = False) -> Parser:
     """The parser of `mapfold` alone. Unless it is wanted in full, no command is loaded for it."""
     parser = Parser("mapfold", "MapReduce for Python, on every core.", _EXAMPLES)
-    parser.add_argument("--version", action="version", version=f"mapfold {__version__}")
-    commands = parser.add_subparsers(metavar="COMMAND", parser_class=argparse.ArgumentParser)
+    parser.add_argument("-V", "--version", action="version", version=f"mapfold {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", parser_class=argparse.ArgumentParser)
     for name, summary in COMMANDS.items():
         commands.add_parser(name, help=summary, add_help=False, parents=[parser_of(name)] if in_full else [])
     return parser
