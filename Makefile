@@ -10,7 +10,7 @@ demo: $(VENV)/.built
 	$(BIN)/mapfold words examples/sample -n 10
 
 test: $(VENV)/.extra-test
-	$(BIN)/python -m pytest -q -n auto
+	$(BIN)/python -m pytest -q -n auto --maxprocesses 4
 
 lint: $(VENV)/.extra-dev $(VENV)/.extra-spark
 	$(BIN)/ruff check .

@@ -21,6 +21,11 @@ for name in "HADOOP_CONF_DIR", "HADOOP_HOME":
     os.environ.pop(name, None)
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Parallel workers must agree on the tests' names, and compressed bytes hold the time."""
+    return argname if isinstance(val, bytes) else None
+
+
 class Shell:
     """A scratch folder, which is also the working directory, in which to write files and run mapfold."""
 

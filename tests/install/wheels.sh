@@ -28,5 +28,5 @@ for python in "$@"; do
     without_warnings "${pip[@]}" wheel --verbose --no-deps --wheel-dir "$work" "$archive"
     "${pip[@]}" install --quiet "$(echo "$work"/*.whl)[test]"
     mv "$work"/*.whl dist
-    (cd "$work/unpacked" && "$work/venv/bin/python" -m pytest -q -n auto)
+    (cd "$work/unpacked" && "$work/venv/bin/python" -m pytest -q -n auto --maxprocesses 4)
 done
