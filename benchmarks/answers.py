@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Iterable
 from functools import partial
-from itertools import chain
 from pathlib import Path
 
 from benchmarks.errors import BenchmarkError
@@ -14,8 +13,9 @@ def exact(output: Path) -> str:
 
 
 def any_order(output: Path) -> str:
-    """For a program that divides its rows among several parts."""
-    return _digest(sorted(_rows(output)))
+    """For a program that divides its rows among several parts. Only digests of one run can be compared."""
+    total = sum(map(hash, _rows(output)))
+    return _digest([b"%d" % total] if total else [])
 
 
 def counts_times_ten(output: Path) -> str:
@@ -34,7 +34,9 @@ def _blocks(output: Path) -> Iterable[bytes]:
 
 
 def _rows(output: Path) -> Iterable[bytes]:
-    return chain.from_iterable(part.read_bytes().splitlines(keepends=True) for part in parts(output))
+    for part in parts(output):
+        with part.open("rb") as file:
+            yield from file
 
 
 def _digest(pieces: Iterable[bytes]) -> str:

@@ -1,4 +1,4 @@
-"""Measuring a row: warm the cache, time the programs in turn, compare their answers, sample memory."""
+"""Measuring a row: warm the cache, time the programs in turn, and compare their answers."""
 
 import os
 import sys
@@ -11,78 +11,101 @@ from benchmarks.inputs.cache import files_in, remove
 from benchmarks.programs import OUTPUT, Program
 from benchmarks.results import Measurement, Outcome
 from benchmarks.row import Row
+from benchmarks.shares import CORES
 
-# A slow program stops repeating once it has had this long for each repeat asked for; noise matters less to it.
-SECONDS_PER_REPEAT = 7
+FAILED = "failed"
+# A program stops repeating once it has had this long; noise matters less to a slow one.
+ENOUGH_SECONDS = 3
 # A quick one goes on past the repeats asked for until it has had this long; one hiccup is all of its time.
-LEAST_SECONDS = 1
+LEAST_SECONDS = 0.4
+MOST_SECONDS = 240
+# A rival that takes this many times as long as another has lost. It is not repeated, and may be stopped.
+LOST = 1.25
 
 
 @dataclass
 class Bench:
-    folder: Path
-    scale: float
+    data: Path
     repeat: int
-    with_peers: bool
-    peers_seen: dict[Program, Measurement] = field(default_factory=dict)
+    setting: str
+    seen: dict[tuple[Program, float], Measurement] = field(default_factory=dict)  # some rows share a program
 
-    def measure(self, row: Row) -> Outcome:
-        programs = [p for p in (row.subject, *row.rivals, *row.references) if self.with_peers or not p.is_peer]
-        results = {program: self.peers_seen.get(program) or Measurement(program) for program in programs}
-        self._prepare(programs)
-        while due := [result for result in results.values() if self._is_due(result, row)]:
-            for result in due:
-                self._time(result)
-                _compare(list(results.values()))
-        self.peers_seen |= {program: result for program, result in results.items() if program.is_peer}
-        outcome = Outcome(
-            subject=results[row.subject],
-            rivals=[results[program] for program in row.rivals if program in results],
-            references=[results[program] for program in row.references if program in results],
-        )
-        if not row.once:
-            self._sample_memory(outcome)
-        remove(self.folder / OUTPUT)
+    def prepare(self, row: Row, scale: float) -> set[Path]:
+        """Make the inputs that the row lacks, and give the paths of all."""
+        folder = self.folder(scale)
+        folder.mkdir(parents=True, exist_ok=True)
+        return {source.ensure(folder, scale) for program in _programs(row) for source in program.inputs}
+
+    def folder(self, scale: float) -> Path:
+        return self.data / f"scale-{scale:g}"
+
+    def measure(self, row: Row, scale: float, patient: bool) -> Outcome:
+        """Unless `patient`, a rival that has lost is stopped."""
+        for path in self.prepare(row, scale):
+            _warm(path)
+        results = {p: self.seen.get((p, scale)) or Measurement(p.label) for p in _programs(row)}
+        rivals, references = ([results[program] for program in group] for group in (row.rivals, row.references))
+        ours = (results.get(program) for program in (row.cli, row.api, row.one_worker, row.limit))
+        outcome = Outcome(self.setting, CORES, *ours, rivals, references)
+        try:
+            while due := [p for p, result in results.items() if self._is_due(result, _losing_time(p, row, outcome))]:
+                for program in due:
+                    losing = MOST_SECONDS if patient else max(_losing_time(program, row, outcome), ENOUGH_SECONDS)
+                    _run(program, results[program], self.folder(scale), losing, program in row.rivals + row.references)
+                    _compare(list(results.values()))
+        finally:
+            remove(self.folder(scale) / OUTPUT)
+        self.seen |= {(program, scale): result for program, result in results.items() if not result.unfinished}
         return outcome
 
-    def _prepare(self, programs: list[Program]) -> None:
-        paths = {source.ensure(self.folder, self.scale) for program in programs for source in program.inputs}
-        os.sync()  # or writing a new input back to disk would compete with the first runs
-        for path in paths:
-            _warm(path)
+    def _is_due(self, result: Measurement, losing_time: float) -> bool:
+        if not result.runs:
+            return True
+        # The first run is sampled closely, which slows a quick program, so that alone never shows that it has lost.
+        has_lost = result.seconds > losing_time and result.spent > LEAST_SECONDS
+        if result.unfinished or has_lost or result.spent > ENOUGH_SECONDS:
+            return False
+        return result.runs < self.repeat or result.spent < LEAST_SECONDS
 
-    def _is_due(self, result: Measurement, row: Row) -> bool:
-        if row.once:
-            return not result.times
-        spent = sum(result.times)
-        return spent < LEAST_SECONDS or (len(result.times) < self.repeat and not self._is_too_long(spent))
 
-    def _is_too_long(self, seconds: float) -> bool:
-        return seconds >= SECONDS_PER_REPEAT * self.repeat
+def _programs(row: Row) -> list[Program]:
+    return list(filter(None, (row.cli, row.api, *row.rivals, *row.references, row.one_worker, row.limit)))
 
-    def _time(self, result: Measurement) -> None:
-        program = result.program
-        result.times.append(process.seconds(program, self.folder))
-        if len(result.times) <= self.repeat:
-            print(f"  {program.label}: {result.times[-1]:.3f} s", file=sys.stderr)
-        if program.answer:
-            result.answers.add(program.answer(self.folder / OUTPUT))
 
-    def _sample_memory(self, outcome: Outcome) -> None:
-        """In runs of their own, because reading a process's page tables slows it down."""
-        for result in filter(None, (outcome.subject, outcome.fastest)):
-            if not (result.program.is_peer and (result.memory or self._is_too_long(result.seconds))):
-                result.memory = process.peak_memory(result.program, self.folder)
+def _losing_time(program: Program, row: Row, outcome: Outcome) -> float:
+    best = outcome.fastest.seconds if program in row.rivals and outcome.fastest else MOST_SECONDS
+    return min(LOST * best, MOST_SECONDS)
+
+
+def _run(program: Program, result: Measurement, folder: Path, most_seconds: float, may_fail: bool) -> None:
+    try:
+        run = process.run(program, folder, MOST_SECONDS if result.runs else most_seconds, closely=not result.runs)
+    except BenchmarkError as error:
+        if not may_fail:
+            raise
+        print(error, file=sys.stderr)
+        run = process.Run(0, 0, 0, FAILED)
+    if run.unfinished and not may_fail:
+        raise BenchmarkError(f"{program.label}: {run.unfinished} after {run.seconds:.0f} s")
+    if not result.runs:
+        print(f"  {program.label}: {run.seconds:.3f} s, CPU {run.cpu:.2f} s", run.unfinished or "", file=sys.stderr)
+    result.seconds, result.cpu = min((result.seconds, result.cpu), (run.seconds, run.cpu))
+    result.memory, result.unfinished = max(result.memory, run.memory), run.unfinished
+    result.runs += 1
+    result.spent += run.seconds
+    if program.answer and not run.unfinished:
+        result.answers.add(program.answer(folder / OUTPUT))
 
 
 def _warm(path: Path) -> None:
     for name in files_in(path):
-        with name.open("rb") as file:
-            while file.read(1 << 20):
+        with name.open("rb", buffering=0) as file:
+            while file.read(1 << 18):
                 pass
+    os.sync()  # or writing a new input back to disk would compete with the first runs
 
 
 def _compare(results: list[Measurement]) -> None:
     if len(set().union(*(result.answers for result in results))) > 1:
-        digests = [f"{r.program.label} {' and '.join(sorted(r.answers))}" for r in results if r.answers]
+        digests = [f"{r.label} {' and '.join(sorted(r.answers))}" for r in results if r.answers]
         raise BenchmarkError(f"outputs disagree: {', '.join(digests)}")

@@ -19,7 +19,7 @@ def _write_text(path: Path, scale: float, text: Path) -> None:
 
 
 TEXT = Input("english-for-mrjob.txt", _write_text, needs=(ENGLISH,))
-MRJOB = Input("mrjob-0.7.4", lambda path, scale: real_mrjob.install(path))
+MRJOB = Input(f"mrjob-{real_mrjob.VERSION}", lambda path, scale: real_mrjob.install(path))
 _ARGUMENTS = (SCRIPT, "-r", "local", "--no-conf", "-q", TEXT)
 # Its tasks start in other folders, so the path must be absolute.
 _WITH_MRJOB = ("sh", "-c", f'PYTHONPATH="$PWD/{MRJOB}" exec "$@"', "sh", sys.executable)

@@ -4,10 +4,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+VERSION = "0.7.4"
+
 
 def install(folder: Path) -> None:
     """mrjob needs distutils, which setuptools supplies, and `pipes`, which Python 3.13 dropped."""
-    packages = ["mrjob==0.7.4", "setuptools", "standard-pipes; python_version >= '3.13'"]
+    packages = [f"mrjob=={VERSION}", "setuptools", "standard-pipes; python_version >= '3.13'"]
     pip = [sys.executable, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
     subprocess.run([*pip, "--target", str(folder), *packages], check=True)
     # Python reads no .pth file from PYTHONPATH, so this does what that of setuptools would.

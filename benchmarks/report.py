@@ -1,86 +1,138 @@
-"""The results as Markdown."""
+"""The results as Markdown tables."""
 
-import os
-import platform
-import re
-import shutil
-import subprocess
-from importlib import metadata
+from collections.abc import Iterable
 from pathlib import Path
 
-import psutil
-
-from benchmarks import hadoop
+from benchmarks.errors import BenchmarkError
 from benchmarks.results import Measurement, Outcome
-from benchmarks.row import Row
-from benchmarks.targets import UNITS
+from benchmarks.row import FULL, SMALL, Row
+from benchmarks.targets import MOST_SERIAL, UNITS
 
-COLUMNS = ("row", "job", "mapfold, s", "against, s", "speed-up", "peak MB", "fastest's MB", "target", "output")
-PACKAGES = ("mapfold", "chdb", "duckdb", "polars", "pyspark", "rjieba")
-VERDICTS = {True: "met", False: "**missed**", None: "not measured"}
+START, END = "<!-- make bench writes from here -->", "<!-- make bench writes up to here -->"
+CHART = "benchmarks.svg"
+HEADINGS = {FULL: "Full size", SMALL: "1 MB"}
 ABSENT = "–"
 
-
-def table(outcomes: dict[Row, Outcome | None]) -> str:
-    """One line a row; a row that failed has no outcome."""
-    lines = [COLUMNS, ["---"] * len(COLUMNS)]
-    lines += [(row.name, row.title, *_cells(row, outcome)) for row, outcome in outcomes.items()]
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+Outcomes = dict[Row, Outcome | None]  # a row that failed has None
 
 
-def setting(scale: float, repeat: int) -> str:
-    versions = [f"Python {platform.python_version()}", *(f"{name} {_version(name)}" for name in PACKAGES)]
-    memory = psutil.virtual_memory().total / 2**30
-    return (
-        f"- Whole processes on a warm page cache, inputs at scale {scale:g}, best of {repeat} runs (more when quick, "
-        "fewer when slow). Programs in brackets are for reference and not part of the speed-up.\n"
-        "- Memory is the peak of anonymous and shared PSS over all processes, sampled in a separate run.\n"
-        f"- {', '.join(versions)}, Hadoop {hadoop.version()}, {_java()}.\n"
-        f"- {_processor()}, {os.cpu_count()} cores, {memory:.0f} GiB, {platform.system()} {platform.machine()}."
-    )
+def page(results: dict[str, Outcomes]) -> str:
+    full, small = _finished(results[FULL]), _finished(results[SMALL])
+    settings = dict.fromkeys(outcome.setting for outcome in [*full.values(), *small.values()])
+    titles = {row.name: row.title for outcomes in results.values() for row in outcomes}
+    sections = {
+        HEADINGS[FULL]: speed(results[FULL]),
+        HEADINGS[SMALL]: speed(results[SMALL]),
+        "What each row runs": _table(("row", "job"), titles.items(), numbers=0),
+        "Limit and memory, at full size": _costs(full),
+        "Limit and memory, at 1 MB": _costs(small),
+        "One worker against all, at full size": _cores(full),
+        "Every peer, in seconds": _peers(titles, full, small),
+    }
+    picture = f"![The speed-up of each row over its fastest peer, and its target]({CHART})"
+    return "\n\n".join([picture, *settings, *(f"### {heading}\n\n{table}" for heading, table in sections.items())])
 
 
-def _cells(row: Row, outcome: Outcome | None) -> list[str]:
-    if outcome is None:
-        return [ABSENT] * (len(COLUMNS) - 3) + ["**failed**"]
-    others = [_timing(rival) for rival in outcome.rivals] + [f"({_timing(other)})" for other in outcome.references]
+def put_between_markers(text: str, path: Path) -> None:
+    before, _, rest = path.read_text(encoding="utf-8").partition(START)
+    _, found, after = rest.partition(END)
+    if not found:
+        raise BenchmarkError(f"{path} lacks the lines {START} and {END}")
+    path.write_text(f"{before}{START}\n\n{text}\n\n{END}{after}", encoding="utf-8")
+
+
+def speed(outcomes: Outcomes) -> str:
+    columns = ("row", "CLI, s", "API, s", "peer, s", "CLI speed-up", "API speed-up", "peer", "target")
+    return _table(columns, ((row.name, *_speed_cells(row, outcome)) for row, outcome in outcomes.items()), numbers=5)
+
+
+def summary(result: Measurement, cores: int) -> str:
+    return f"{seconds(result)} s, CPU {result.cpu:.2f} s, {_megabytes(result)} MB, serial {_serial(result, cores)}"
+
+
+def seconds(result: Measurement | None) -> str:
+    return _figure(result.seconds) if result else ABSENT
+
+
+def times(ratio: float | None) -> str:
+    return f"{ratio:.{2 if ratio < 10 else 1}f}x" if ratio else ABSENT
+
+
+def _speed_cells(row: Row, outcome: Outcome | None) -> list[str]:
+    if not outcome:
+        return [ABSENT] * 6 + ["**failed**"]
+    words = {True: "met", False: "**missed**", None: "no peer finished"}
+    verdicts = [f"{target.text}: {words[target.is_met(outcome)]}" for target in row.targets]
     return [
-        _seconds(outcome.subject),
-        ", ".join(others) or ABSENT,
-        f"{outcome.speedup:.2f}x" if outcome.speedup else ABSENT,
-        _megabytes(outcome.subject),
-        _megabytes(outcome.fastest),
-        "; ".join(f"{target.text}: {VERDICTS[target.is_met(outcome)]}" for target in row.targets),
-        "agrees" if outcome.was_compared else "not compared",
+        *map(seconds, (outcome.cli, outcome.api, outcome.fastest)),
+        *(times(ours and outcome.speedup(ours)) for ours in (outcome.cli, outcome.api)),
+        outcome.fastest.label if outcome.fastest else ABSENT,
+        "; ".join(verdicts + ([] if outcome.was_compared else ["**output not compared**"])),
     ]
 
 
-def _timing(result: Measurement) -> str:
-    return f"{result.program.label} {_seconds(result)}"
+def _costs(outcomes: dict[str, Outcome]) -> str:
+    lines = (
+        (
+            name,
+            seconds(o.limit),
+            times(o.limit and o.cli.seconds / o.limit.seconds),
+            *map(_megabytes, (o.cli, o.api, o.fastest)),
+        )
+        for name, o in outcomes.items()
+    )
+    return _table(("row", "limit, s", "CLI / limit", "CLI, MB", "API, MB", "peer, MB"), lines, numbers=5)
 
 
-def _seconds(result: Measurement) -> str:
-    return f"{result.seconds:.{3 if result.seconds < 1 else 2}f}"
+def _cores(outcomes: dict[str, Outcome]) -> str:
+    lines = (
+        (
+            name,
+            seconds(o.one_worker),
+            seconds(o.cli),
+            times(o.one_worker.seconds / o.cli.seconds),
+            *(_serial(result, o.cores, mark=result is not o.fastest) for result in (o.cli, o.api, o.fastest)),
+        )
+        for name, o in outcomes.items()
+        if o.one_worker
+    )
+    return _table(("row", "one, s", "all, s", "gain", "CLI serial", "API serial", "peer serial"), lines, numbers=6)
+
+
+def _peers(names: Iterable[str], *sizes: dict[str, Outcome]) -> str:
+    def listed(outcome: Outcome) -> str:
+        return ", ".join([*map(_peer, outcome.rivals), *(f"({_peer(other)})" for other in outcome.references)])
+
+    lines = ((name, *(listed(size[name]) if name in size else ABSENT for size in sizes)) for name in names)
+    return _table(("row", "at full size", "at 1 MB"), lines, numbers=0)
+
+
+def _peer(result: Measurement) -> str:
+    if result.unfinished:
+        return f"{result.label} {result.unfinished}" + (f" at {seconds(result)}" if result.seconds else "")
+    return f"{result.label} {seconds(result)}"
+
+
+def _serial(result: Measurement | None, cores: int, mark: bool = False) -> str:
+    share = result and result.serial_share(cores)
+    if share is None:
+        return ABSENT
+    return f"**{share:.0%}**" if mark and share >= MOST_SERIAL else f"{share:.0%}"
+
+
+def _finished(outcomes: Outcomes) -> dict[str, Outcome]:
+    return {row.name: outcome for row, outcome in outcomes.items() if outcome}
+
+
+def _table(columns: tuple[str, ...], lines: Iterable[Iterable[str]], numbers: int) -> str:
+    """After the first column come `numbers` columns that are aligned to the right."""
+    rule = ["--:" if 0 < index <= numbers else "---" for index in range(len(columns))]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in (columns, rule, *lines))
+
+
+def _figure(value: float) -> str:
+    return f"{value:.{3 if value < 1 else 2 if value < 10 else 1}f}"
 
 
 def _megabytes(result: Measurement | None) -> str:
     return f"{result.memory / UNITS['MB']:.0f}" if result and result.memory else ABSENT
-
-
-def _version(package: str) -> str:
-    try:
-        return metadata.version(package)
-    except metadata.PackageNotFoundError:
-        return "not installed"
-
-
-def _java() -> str:
-    if not shutil.which("java"):
-        return "Java not installed"
-    return subprocess.run(["java", "--version"], capture_output=True, text=True).stdout.partition("\n")[0]
-
-
-def _processor() -> str:
-    info = Path("/proc/cpuinfo")
-    model = info.exists() and re.search(r"model name\s*: (.+)", info.read_text())
-    return model[1] if model else platform.processor() or "unnamed processor"

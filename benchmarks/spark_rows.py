@@ -1,4 +1,4 @@
-"""The rows for Spark. Both sides of each get the same Spark, with the same settings."""
+"""The rows for Spark. Both sides get the same Spark and SETTINGS; a session that mapfold starts adds its own."""
 
 import sys
 
@@ -16,7 +16,7 @@ _WARM_WORDS = (sys.executable, "-m", "benchmarks.jobs.warm_spark")
 ROWS = (
     Row(
         "spark-python",
-        "Python mapper and `Sum()` on Spark, start-up included, one run",
+        "Python mapper and `Sum()` on Spark, start-up included",
         mapfold(
             "run",
             f"{HERE / 'jobs/word_count.py'}:with_fold",
@@ -28,7 +28,6 @@ ROWS = (
         ),
         (Program("PySpark reduceByKey", (*_PEER, "reduce_by_key", ENGLISH, OUTPUT), answers.any_order),),
         (faster(3),),
-        once=True,
     ),
     Row(
         "spark-words",
@@ -36,6 +35,5 @@ ROWS = (
         Program("mapfold", (*_WARM_WORDS, ENGLISH, OUTPUT, SECONDS), times_itself=True),
         (Program("Spark SQL", (*_PEER, "space_words", ENGLISH, OUTPUT, SECONDS), times_itself=True),),
         (faster(2),),
-        once=True,
     ),
 )

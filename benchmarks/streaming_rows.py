@@ -10,12 +10,12 @@ from pathlib import Path
 from benchmarks import answers, hadoop
 from benchmarks.inputs import Input
 from benchmarks.mrjob_rows import TEXT
-from benchmarks.programs import HERE, OUTPUT, Program, mapfold
+from benchmarks.programs import HERE, OUTPUT, Program, mapfold, shell
 from benchmarks.row import Row
+from benchmarks.shares import CORES
 from benchmarks.targets import faster
 
 STREAMING_VERSION = "3.4.2"
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
 # -E keeps a PYTHONUNBUFFERED in the environment from slowing the scripts down.
 MAPPER, REDUCER = (
     shlex.join([sys.executable, "-E", "-Xutf8", str(HERE / f"jobs/streaming_{name}.py")]) for name in ("map", "reduce")
@@ -44,7 +44,7 @@ _JOB = ("-input", TEXT, "-output", OUTPUT, "-mapper", MAPPER, "-reducer", REDUCE
 _CLASS_PATH = os.pathsep.join([f"{JAR}/*", hadoop.LIBRARIES, *map(str, hadoop.JARS.glob("commons-cli-*"))])
 _JAVA = ("java", "-XX:+UseParallelGC", "-cp", _CLASS_PATH, "org.apache.hadoop.streaming.HadoopStreaming")
 _HADOOP = (*_JAVA, *(f"-D{key}={value}" for key, value in TUNING.items()), *_JOB)
-_PIPELINE = ("sh", "-c", f'{MAPPER} < "$1" | LC_ALL=C sort | {REDUCER}', "sh", TEXT)
+_PIPELINE = f'{MAPPER} < "$1" | LC_ALL=C sort | {REDUCER}'
 _SUBJECT = mapfold("streaming", *_JOB, answer=answers.any_order)
 
 ROWS = (
@@ -59,7 +59,7 @@ ROWS = (
         "streaming-shell",
         "Streaming scripts, against a pipeline through `sort`",
         _SUBJECT,
-        (Program("shell", _PIPELINE, answers.any_order),),
+        (shell("shell", _PIPELINE, TEXT, answer=answers.any_order),),
         (faster(1),),
     ),
 )

@@ -22,6 +22,7 @@ NOTES = Input("notes", english.write_notes, needs=(ENGLISH,))
 PHRASES = Input("phrases.txt", english.write_phrases, needs=(ENGLISH,))
 
 SALES = Input("sales.csv", tables.write_sales)
+SALES_PARQUET = Input("sales.parquet", tables.write_parquet, needs=(SALES,))
 EVENTS = Input("events.jsonl", tables.write_events)
 ACCESS_LOG = Input("access.log", tables.write_access_log)
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from pyarrow import csv, parquet
 
 from benchmarks.inputs.columns import NEW_YEAR, fill, names, popular, random_text, times, weighted, write_rows
 
@@ -48,6 +49,11 @@ def write_sales(path: Path, scale: float) -> None:
         ]
 
     write_rows(path, int(SALES * scale), "@,@,@ @,@,@,@,@.@,@,@\n", cells, SALES_HEADER)
+
+
+def write_parquet(path: Path, scale: float, sales: Path) -> None:
+    """With pyarrow's defaults: Snappy, and a million rows to a group."""
+    parquet.write_table(csv.read_csv(sales, parse_options=csv.ParseOptions(newlines_in_values=True)), path)
 
 
 def write_events(path: Path, scale: float) -> None:

@@ -4,7 +4,9 @@ import os
 
 import chdb
 
-from benchmarks.peers import FILES, TOKEN, main, write_pairs
+from benchmarks.peers import FILES, TOKEN, TOP_NGRAMS, TOP_VALUES, main, write_pairs
+
+_QUERY = "splitByChar('\t', line, 3)[3]"  # splitting lines is faster than the TSV reader
 
 
 def space_words(source: str, output: str) -> None:
@@ -12,20 +14,65 @@ def space_words(source: str, output: str) -> None:
 
 
 def words(source: str, output: str) -> None:
-    _save(
-        f"""SELECT {_tokens("chunk")} AS word, sum(k) AS n FROM ({_chunk_counts(source)})
-        GROUP BY word ORDER BY n DESC, word""",
+    _save_words(_chunk_counts(source), output)
+
+
+def many_words(source: str, output: str, quotes: str) -> None:
+    # `tokens` cuts at ASCII punctuation only.
+    text = _replaced("line", dict.fromkeys(quotes, " "))
+    _save(_ranked(f"arrayJoin(tokens(lowerUTF8({text})))", _lines(source)), output)
+
+
+few_words = many_words
+
+
+def words_in_files(source: str, output: str) -> None:
+    # The default buffer of 1 MB costs more than reading a small file.
+    _save_words(
+        f"""SELECT arrayJoin(splitByWhitespace(text)) AS chunk, count() AS k FROM {_texts(source)} GROUP BY chunk
+        SETTINGS storage_file_read_method = 'read', max_read_buffer_size = 16384""",
         output,
     )
+
+
+def ngrams(source: str, output: str, n: str) -> None:
+    # Plain replacements are faster than the regex NGRAM_BREAK.
+    text = _replaced("lowerUTF8(concat(' ', line, ' '))", {"’": "'"} | dict.fromkeys([*"“”—", " '", "' "], "|"))
+    clauses = f"""splitByChar('|', translate({text}, ',.;:?!"()-', '||||||||||'))"""
+    runs = f"(SELECT splitByWhitespace(arrayJoin({clauses})) AS run FROM {_lines(source)} WHERE length(run) >= {n})"
+    _save(_ranked(f"arrayStringConcat(arrayJoin(arrayShingles(run, {n})), ' ')", runs, TOP_NGRAMS), output)
 
 
 def top_queries(source: str, output: str) -> None:
-    # Splitting lines is faster than the TSV reader.
+    _save(_ranked(_QUERY, _lines(source), TOP_VALUES), output)
+
+
+def top_gbk_queries(source: str, output: str) -> None:
+    # No GBK character holds a tab, so only the winners need decoding.
     _save(
-        f"""SELECT splitByChar('\t', line, 3)[3] AS query, count() AS n FROM {_lines(source)}
-        GROUP BY query ORDER BY n DESC, query LIMIT 10""",
+        f"""SELECT convertCharset(raw, 'gbk', 'utf-8') AS query, n FROM (
+            SELECT {_QUERY} AS raw, count() AS n FROM {_lines(source)}
+            GROUP BY raw ORDER BY n DESC LIMIT {TOP_VALUES} WITH TIES
+        ) ORDER BY n DESC, query LIMIT {TOP_VALUES}""",
         output,
     )
+
+
+def top_products(source: str, output: str) -> None:
+    _save(_ranked("product", f"file({_quoted(source)}, CSVWithNames, 'product String')", TOP_VALUES), output)
+
+
+def top_parquet_products(source: str, output: str) -> None:
+    _save(_ranked("product", f"file({_quoted(source)}, Parquet)", TOP_VALUES), output)
+
+
+def top_pages(source: str, output: str) -> None:
+    # This does not parse the rest of the line, and so is twice as fast as the JSONEachRow reader.
+    _save(_ranked("simpleJSONExtractString(line, 'page')", _lines(source), TOP_VALUES), output)
+
+
+def top_paths(source: str, output: str) -> None:
+    _save(_ranked("splitByChar(' ', line, 7)[7]", _lines(source), TOP_VALUES), output)
 
 
 def phrases(source: str, output: str, *wanted: str) -> None:
@@ -39,7 +86,7 @@ def index(source: str, output: str) -> None:
         f"""WITH chunks AS (
             SELECT substring(_path, length({_quoted(os.getcwd())}) + 2) AS path,
                 arrayJoin(splitByWhitespace(text)) AS chunk
-            FROM file({_quoted(f"{source}/{FILES}")}, RawBLOB, 'text String')
+            FROM {_texts(source)}
         ), by_chunk AS (
             SELECT {_tokens("chunk")} AS word, groupArray((path, k)) AS postings
             FROM (SELECT path, chunk, count() AS k FROM chunks GROUP BY path, chunk) GROUP BY chunk
@@ -51,6 +98,28 @@ def index(source: str, output: str) -> None:
         FROM by_word GROUP BY word ORDER BY word""",
         output,
     )
+
+
+def _ranked(item: str, table: str, most: int | None = None) -> str:
+    limit = f"LIMIT {most}" if most else ""
+    return f"SELECT {item} AS item, count() AS n FROM {table} GROUP BY item ORDER BY n DESC, item {limit}"
+
+
+def _save_words(chunk_counts: str, output: str) -> None:
+    _save(
+        f"SELECT {_tokens('chunk')} AS word, sum(k) AS n FROM ({chunk_counts}) GROUP BY word ORDER BY n DESC, word",
+        output,
+    )
+
+
+def _replaced(text: str, changes: dict[str, str]) -> str:
+    for old, new in changes.items():
+        text = f"replaceAll({text}, {_quoted(old)}, {_quoted(new)})"
+    return text
+
+
+def _texts(folder: str) -> str:
+    return f"file({_quoted(f'{folder}/{FILES}')}, RawBLOB, 'text String')"
 
 
 def _chunk_counts(source: str) -> str:
@@ -75,4 +144,4 @@ def _save(query: str, output: str) -> None:
 
 
 if __name__ == "__main__":
-    main(space_words, words, top_queries, phrases, index)
+    main(globals())

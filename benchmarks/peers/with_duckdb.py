@@ -2,7 +2,18 @@
 
 import duckdb
 
-from benchmarks.peers import FILES, LOG_COLUMNS, TOKEN, main, write_pairs
+from benchmarks.peers import (
+    FILES,
+    LOG_COLUMNS,
+    MARKS,
+    NGRAM_BREAK,
+    SALES_COLUMNS,
+    TOKEN,
+    TOP_NGRAMS,
+    TOP_VALUES,
+    main,
+    write_pairs,
+)
 
 
 def space_words(source: str, output: str) -> None:
@@ -10,19 +21,50 @@ def space_words(source: str, output: str) -> None:
 
 
 def words(source: str, output: str) -> None:
-    _save(
-        f"""SELECT word, sum(k) AS n FROM (SELECT {_tokens("chunk")} AS word, k FROM ({_chunk_counts(source)}))
-        GROUP BY word ORDER BY n DESC, word""",
-        output,
-    )
+    _save_words(_tokens("chunk"), _chunk_counts(source), output)
+
+
+def few_words(source: str, output: str, quotes: str) -> None:
+    _save_words(f"lower(trim(chunk, {_quoted(MARKS)}))", _chunk_counts(source), output)
+
+
+def many_words(source: str, output: str, quotes: str) -> None:
+    text = f"lower(regexp_replace(line, {_quoted(f'[{MARKS}]')}, '', 'g'))"
+    _save(_ranked(f"unnest(string_split({text}, ' '))", _table(source, "line")), output)
+
+
+def words_in_files(source: str, output: str) -> None:
+    _save_words(_tokens("chunk"), f"SELECT chunk, count(*) AS k FROM ({_file_chunks(source)}) GROUP BY chunk", output)
+
+
+def ngrams(source: str, output: str, n: str) -> None:
+    clauses = f"regexp_split_to_array(' ' || replace(lower(line), '’', '''') || ' ', {_quoted(NGRAM_BREAK)})"
+    runs = f"""(SELECT string_split(trim(unnest({clauses})), ' ') AS run FROM {_table(source, "line")})
+        WHERE len(run) >= {n}"""
+    columns = ", ".join(f"unnest(run[{i + 1}:{i - int(n)}])" for i in range(int(n)))
+    _save(_ranked(f"concat_ws(' ', {columns})", runs, TOP_NGRAMS), output)
 
 
 def top_queries(source: str, output: str) -> None:
-    _save(
-        f"""SELECT query, count(*) AS n FROM {_table(source, *LOG_COLUMNS)}
-        GROUP BY query ORDER BY n DESC, query LIMIT 10""",
-        output,
-    )
+    _save(_ranked("query", _table(source, *LOG_COLUMNS), TOP_VALUES), output)
+
+
+def top_products(source: str, output: str) -> None:
+    sales = f"""read_csv({_quoted(source)}, columns = {dict.fromkeys(SALES_COLUMNS, "VARCHAR")},
+        quote = '"', escape = '"', header = true, auto_detect = false)"""
+    _save(_ranked("product", sales, TOP_VALUES), output)
+
+
+def top_parquet_products(source: str, output: str) -> None:
+    _save(_ranked("product", f"read_parquet({_quoted(source)})", TOP_VALUES), output)
+
+
+def top_pages(source: str, output: str) -> None:
+    _save(_ranked("page", f"read_ndjson({_quoted(source)}, columns = {{page: 'VARCHAR'}})", TOP_VALUES), output)
+
+
+def top_paths(source: str, output: str) -> None:
+    _save(_ranked("split_part(line, ' ', 7)", _table(source, "line"), TOP_VALUES), output)
 
 
 def phrases(source: str, output: str, *wanted: str) -> None:
@@ -36,10 +78,7 @@ def phrases(source: str, output: str, *wanted: str) -> None:
 
 def index(source: str, output: str) -> None:
     _save(
-        f"""WITH chunks AS (
-            SELECT filename AS path, unnest(string_split(replace(content, chr(10), ' '), ' ')) AS chunk
-            FROM read_text({_quoted(f"{source}/{FILES}")})
-        ), by_chunk AS MATERIALIZED (
+        f"""WITH chunks AS ({_file_chunks(source)}), by_chunk AS MATERIALIZED (
             SELECT path, chunk, count(*) AS k FROM chunks GROUP BY path, chunk
         ), tokens AS (
             SELECT chunk, {_tokens("chunk")} AS word FROM (SELECT DISTINCT chunk FROM by_chunk)
@@ -50,6 +89,24 @@ def index(source: str, output: str) -> None:
         FROM by_word GROUP BY word ORDER BY word""",
         output,
     )
+
+
+def _ranked(item: str, table: str, most: int | None = None) -> str:
+    limit = f"LIMIT {most}" if most else ""
+    return f"SELECT item, count(*) AS n FROM (SELECT {item} AS item FROM {table}) GROUP BY 1 ORDER BY 2 DESC, 1 {limit}"
+
+
+def _save_words(word: str, chunk_counts: str, output: str) -> None:
+    _save(
+        f"""SELECT word, sum(k) AS n FROM (SELECT {word} AS word, k FROM ({chunk_counts}))
+        GROUP BY word ORDER BY n DESC, word""",
+        output,
+    )
+
+
+def _file_chunks(folder: str) -> str:
+    return f"""SELECT filename AS path, unnest(string_split(replace(content, chr(10), ' '), ' ')) AS chunk
+        FROM read_text({_quoted(f"{folder}/{FILES}")})"""
 
 
 def _chunk_counts(source: str) -> str:
@@ -78,4 +135,4 @@ def _save(query: str, output: str) -> None:
 
 
 if __name__ == "__main__":
-    main(space_words, words, top_queries, phrases, index)
+    main(globals())

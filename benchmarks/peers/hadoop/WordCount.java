@@ -1,17 +1,13 @@
 import java.io.IOException;
 import java.util.StringTokenizer;
-import org.apache.hadoop.conf.Configuration;
-import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.io.IntWritable;
 import org.apache.hadoop.io.LongWritable;
 import org.apache.hadoop.io.Text;
 import org.apache.hadoop.mapreduce.Job;
 import org.apache.hadoop.mapreduce.Mapper;
 import org.apache.hadoop.mapreduce.Reducer;
-import org.apache.hadoop.mapreduce.lib.input.FileInputFormat;
-import org.apache.hadoop.mapreduce.lib.output.FileOutputFormat;
 
-/** Word count with a combiner, on Hadoop's local runner and every core: WordCount INPUT OUTPUT. */
+/** Word count with a combiner: WordCount INPUT OUTPUT. */
 public class WordCount {
     public static class Words extends Mapper<LongWritable, Text, Text, IntWritable> {
         private final Text word = new Text();
@@ -42,26 +38,12 @@ public class WordCount {
     }
 
     public static void main(String[] args) throws Exception {
-        int cores = Runtime.getRuntime().availableProcessors();
-        Configuration conf = new Configuration();
-        // By default the local runner runs one task at a time and is polled for completion every 5 seconds.
-        conf.setInt("mapreduce.local.map.tasks.maximum", cores);
-        conf.setInt("mapreduce.local.reduce.tasks.maximum", cores);
-        conf.setInt("mapreduce.client.completion.pollinterval", 50);
-        conf.set("hadoop.tmp.dir", System.getProperty("java.io.tmpdir") + "/hadoop");
+        Job job = LocalRunner.job(Text.class, IntWritable.class);
         // A sort buffer that fits in cache was the fastest of 2, 4, 16, 100 (the default) and 400 MB.
-        conf.setInt("mapreduce.task.io.sort.mb", 4);
-        conf.setInt("mapreduce.task.io.sort.factor", 100);
-
-        Job job = Job.getInstance(conf, "word count");
+        job.getConfiguration().setInt("mapreduce.task.io.sort.mb", 4);
         job.setMapperClass(Words.class);
         job.setCombinerClass(Sum.class);
         job.setReducerClass(Sum.class);
-        job.setNumReduceTasks(cores);
-        job.setOutputKeyClass(Text.class);
-        job.setOutputValueClass(IntWritable.class);
-        FileInputFormat.addInputPath(job, new Path(args[0]));
-        FileOutputFormat.setOutputPath(job, new Path(args[1]));
-        System.exit(job.waitForCompletion(false) ? 0 : 1);
+        LocalRunner.run(job, args[0], args[1]);
     }
 }

@@ -1,0 +1,183 @@
+"""The rows for the built-in jobs, on each shape of input."""
+
+from dataclasses import replace
+
+from benchmarks import inputs
+from benchmarks.inputs import CHINESE, ENGLISH, LIBRARY, NOTES, PHRASES, SEARCH_LOG_GBK, Input, prose
+from benchmarks.inputs.vocabulary import LANDMARKS
+from benchmarks.programs import (
+    OUTPUT,
+    Program,
+    mapfold,
+    only,
+    peer,
+    piped,
+    query_engines,
+    reading,
+    ripgrep,
+    script,
+    with_one_worker,
+)
+from benchmarks.row import Row
+from benchmarks.targets import Target, faster, faster_or_near_limit, half_the_memory, memory_under
+
+# Each job as a command with its options, and as the expression that a script would hold.
+Job = tuple[tuple[str | Input, ...], str]
+WORDS = ("words",), "words()"
+SPACE_WORDS = ("words", "--tokens", "space"), "words(mf.Words('space'))"
+STREAM_TARGET = faster_or_near_limit(1.5, 1.2)
+
+
+def _row(name: str, title: str, job: Job, source: Input, rivals: tuple[Program, ...], *targets: Target, **rest) -> Row:
+    arguments, expression = job
+    cli = mapfold(*arguments, source)
+    usual = {
+        "api": script(f"mf.jobs.{expression}", source),
+        "one_worker": with_one_worker(cli),
+        "limit": reading(source),
+        "small_scale": 0.002,
+        "small_targets": (faster(2),),
+    }
+    return Row(name, title, cli, rivals, targets, **usual | rest)
+
+
+def _vocabulary_rows() -> list[Row]:
+    texts = [
+        ("en-10k", "English, 10 k", inputs.ENGLISH_10K, "few_words", prose.ENGLISH),
+        ("ru-10k", "Russian, 10 k", inputs.RUSSIAN_10K, "few_words", prose.RUSSIAN),
+        ("en-20m", "English, 20 M", inputs.ENGLISH_20M, "many_words", prose.ENGLISH),
+        ("ru-20m", "Russian, 20 M", inputs.RUSSIAN_20M, "many_words", prose.RUSSIAN),
+    ]
+    rows = []
+    for name, title, source, query, language in texts:
+        for prefix, job, rivals in (
+            ("words", WORDS, query_engines(query, source, language.quotes)),
+            ("space", SPACE_WORDS, query_engines("space_words", source)),
+        ):
+            command = " ".join(job[0])
+            rows.append(_row(f"{prefix}-{name}", f"`{command}`, {title} distinct", job, source, rivals, faster(2)))
+    return rows
+
+
+def _ngram_row(n: int) -> Row:
+    job = ("words", "--ngram", str(n), "-n", "100"), f"words(mf.Words(ngram={n}), n=100)"
+    rivals = query_engines("ngrams", ENGLISH, str(n))
+    title = f"`words --ngram {n} -n 100`, English books"
+    return _row(f"ngram-{n}", title, job, ENGLISH, rivals, faster(2), half_the_memory())
+
+
+def _top_row(name: str, title: str, source: Input, query: str, speedup: float, field: int | str) -> Row:
+    job = ("top", "--field", str(field)), f"top({field!r})"
+    return _row(name, f"`top --field {field}`, {title}", job, source, query_engines(query, source), faster(speedup))
+
+
+def _compressed_row(name: str, source: Input, part: str) -> Row:
+    title, limit = f"`words`, the English books as one `.{name}` file", only("decompress", part, source)
+    return _row(name, title, WORDS, source, query_engines("words", source), STREAM_TARGET, limit=limit)
+
+
+def _stdin_row() -> Row:
+    rivals = tuple(piped(ENGLISH, rival) for rival in query_engines("words", "/dev/stdin"))
+    row = _row("stdin", "`words`, the English books through a pipe", WORDS, ENGLISH, rivals, STREAM_TARGET)
+    cli, drain = piped(ENGLISH, mapfold("words", "-")), Program("pipe", ("wc", "-c"), answer=None)
+    api = piped(ENGLISH, script("mf.jobs.words()", "-"))
+    return replace(row, cli=cli, api=api, one_worker=with_one_worker(cli), limit=piped(ENGLISH, drain))
+
+
+ROWS = (
+    _row("english", "`words`, English books", WORDS, ENGLISH, query_engines("words", ENGLISH), faster(2)),
+    _row(
+        "space",
+        "`words --tokens space`, English books",
+        SPACE_WORDS,
+        ENGLISH,
+        query_engines("space_words", ENGLISH),
+        faster(2),
+        memory_under(400, "MB"),
+    ),
+    *_vocabulary_rows(),
+    _ngram_row(2),
+    _ngram_row(5),
+    _row(
+        "chinese",
+        "`words`, Chinese, against a loop over rjieba",
+        WORDS,
+        CHINESE,
+        (peer("Python", "chinese_words", CHINESE, label="rjieba"),),
+        faster(2),
+        references=(peer("Python", "chinese_words_in_a_pool", CHINESE, label="rjieba on every core"),),
+        small_scale=0.01,
+    ),
+    _row(
+        "jieba",
+        "`words`, Chinese, against a loop over jieba",
+        WORDS,
+        CHINESE,
+        (peer("Python", "jieba_words", CHINESE, label="jieba"),),
+        faster(30),
+        small_scale=None,
+    ),
+    _top_row("top", "search log", inputs.SEARCH_LOG, "top_queries", 2, field=3),
+    _top_row("top-csv", "CSV", inputs.SALES, "top_products", 1, field="product"),
+    _top_row("top-parquet", "the CSV as Parquet", inputs.SALES_PARQUET, "top_parquet_products", 1, field="product"),
+    _top_row("top-jsonl", "JSON Lines", inputs.EVENTS, "top_pages", 1, field="page"),
+    _row(
+        "top-access",
+        "`top --format access --field path`",
+        (("top", "--format", "access", "--field", "path"), "top(input=mf.Records('access', fields='path'))"),
+        inputs.ACCESS_LOG,
+        query_engines("top_paths", inputs.ACCESS_LOG),
+        faster(1),
+    ),
+    _row(
+        "phrases",
+        "`phrases`, five words, English books",
+        (("phrases", *(f"-e{word}" for word in LANDMARKS)), f"phrases({list(LANDMARKS)})"),
+        ENGLISH,
+        (ripgrep(ENGLISH, *LANDMARKS), *query_engines("phrases", ENGLISH, *LANDMARKS)),
+        faster(2),
+    ),
+    _row(
+        "phrases-10k",
+        "`phrases`, 10,000 of one to three words, English books",
+        (("phrases", "-f", PHRASES), f"phrases(mf.Phrases('{PHRASES}'))"),
+        ENGLISH,
+        (
+            peer("Python", "listed_phrases", ENGLISH, PHRASES, label="ahocorasick-rs"),
+            peer("Polars", "listed_phrases", ENGLISH, PHRASES),
+        ),
+        faster(2),
+    ),
+    _row(
+        "index",
+        "`index`, the library of 5,000 files",
+        (("index", "-o", OUTPUT), "index()"),
+        LIBRARY,
+        query_engines("index", LIBRARY),
+        faster(2),
+        small_scale=0.005,
+    ),
+    _row(
+        "files",
+        "`words`, 100,000 small files",
+        WORDS,
+        NOTES,
+        (
+            piped(NOTES, peer("chdb", "words", "/dev/stdin", label="cat into chdb"), "find $0 -type f -exec cat {} +"),
+            *query_engines("words_in_files", NOTES, tools=("DuckDB", "chdb")),
+        ),
+        faster(2),
+    ),
+    _compressed_row("gz", inputs.ENGLISH_GZIP, "gunzip"),
+    _compressed_row("zst", inputs.ENGLISH_ZSTD, "unzstd"),
+    _row(
+        "gbk",
+        "`top --field 3 --encoding gbk`, search log",
+        (("top", "--field", "3", "--encoding", "gbk"), "top(input=mf.Records(fields=3, encoding='gbk'))"),
+        SEARCH_LOG_GBK,
+        query_engines("top_gbk_queries", SEARCH_LOG_GBK, tools=("chdb", "Polars")),
+        STREAM_TARGET,
+        limit=only("decode", "decode_gbk", SEARCH_LOG_GBK),
+    ),
+    _stdin_row(),
+)
