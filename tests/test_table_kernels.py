@@ -155,7 +155,8 @@ def test_a_long_csv_is_cut_between_rows(sh, odd, quoting):
     sh.write("input", text.getvalue())
     expected = sorted(Counter((k.strip(" "), v) for k, v in rows).items())
     records = mf.Records("csv", fields="1,2", delimiter=",", header=False)
-    assert outcome(mf.Field(), records, 9000, False)[0] == expected
+    for split_size in (3000, 9000, 70_000, None):
+        assert outcome(mf.Field(), records, split_size, False)[0] == expected
 
 
 @given(

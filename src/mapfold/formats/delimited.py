@@ -78,19 +78,24 @@ class Delimited(TextTable):
         end = end_of_last_line(data)
         if not self.is_quoted or b'"' not in data:
             return end
-        splitter = Dialect(layout.delimiter, is_quoted=True)()
+        return self.sure_row_start(data, codec, layout) or _last_outside_quotes(data[:end], codec, layout)
 
-        def last_start(lines: bytearray) -> int:
-            # In GBK and its kin, a character may end in any byte from the digits up.
-            if codec == UTF8 or layout.delimiter < "0":
-                return splitter.last_row_start(lines)
-            text = as_utf8(lines, codec)
-            return bytes_in_lines(lines, count_lines(text[: splitter.last_row_start(text)]))
-
-        # A line starts either a row or inside quotes. If the last lines end alike both ways, the rest need no look.
+    def sure_row_start(self, data: bytearray, codec: str, layout: Layout) -> int:
+        """A line starts either a row or inside quotes. If the last lines end alike both ways, that is how they end."""
+        end = end_of_last_line(data)
         for look in _LOOKS:
             if end > look and (start := end_of_last_line(data, end - look)):
                 tail = data[start:end]
-                if (found := last_start(tail)) and last_start(_OPEN_QUOTE + tail) == len(_OPEN_QUOTE) + found:
+                found = _last_outside_quotes(tail, codec, layout)
+                if found and _last_outside_quotes(_OPEN_QUOTE + tail, codec, layout) == len(_OPEN_QUOTE) + found:
                     return start + found
-        return last_start(data[:end])
+        return 0
+
+
+def _last_outside_quotes(lines: bytearray, codec: str, layout: Layout) -> int:
+    splitter = Dialect(layout.delimiter, is_quoted=True)()
+    # In GBK and its kin, a character may end in any byte from the digits up.
+    if codec == UTF8 or layout.delimiter < "0":
+        return splitter.last_row_start(lines)
+    text = as_utf8(lines, codec)
+    return bytes_in_lines(lines, count_lines(text[: splitter.last_row_start(text)]))

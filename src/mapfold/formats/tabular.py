@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
-from typing import Any, NamedTuple, Protocol, Self
+from typing import IO, Any, NamedTuple, Protocol, Self
 
 from ..components import Cutter, RecordStream, Split
 from ..errors import BadRecord, InputError
@@ -65,7 +65,12 @@ class TextTable(TextFormat):
         return self.splitter(self.layout), self.columns_in(self.layout)
 
     def last_row_start(self, data: bytearray, codec: str, layout: Layout) -> int:
+        """`data` starts with a row."""
         return end_of_last_line(data)
+
+    def sure_row_start(self, data: bytearray, codec: str, layout: Layout) -> int:
+        """Where a row starts near the end of `data`, which may start anywhere; 0 if that cannot be told."""
+        return 0
 
     def for_file(self, split: Split) -> Self:
         bound = copy.copy(self)
@@ -203,6 +208,17 @@ class _FromTheTop(TextFormat):
                 return 0
             self.layout = self._look_at(data, codec)
         return self.table.last_row_start(data, codec, self.layout)
+
+    def _boundaries(self, file: IO[bytes], start: int, total: int, size: int, codec: str) -> Iterator[int]:
+        """Leap from cut to cut while that works, since reading the whole file here would keep the workers waiting."""
+        look = min(size, SAMPLE_SIZE)
+        while self.layout and not self.can_start_anywhere and start + size < total:
+            at = file.seek(start + size - look)
+            if not (found := self.table.sure_row_start(bytearray(file.read(look)), codec, self.layout)):
+                break
+            start = at + found
+            yield start
+        yield from super()._boundaries(file, start, total, size, codec)
 
     def blocks(self, split: Split, size: int = BLOCK_SIZE) -> Iterator[Block]:
         for block in super().blocks(split, size):
