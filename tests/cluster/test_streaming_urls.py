@@ -24,3 +24,8 @@ def test_sequence_files_are_written_and_split(remote):
     pairs = [(f"key {number}", number) for number in range(30_000)]
     mf.Job(output=mf.SequenceFile()).run(mf.Items(pairs), remote / "out", engine=mf.Inline())
     assert list(mf.Job(input=mf.SequenceFile()).run(remote / "out", engine=mf.Inline(split_size="70K"))) == pairs
+
+
+def test_a_missing_bucket_is_not_an_alternative_that_matches_nothing(sh, on_s3):
+    pattern = f"{{{on_s3.write('in', 'a')},s3://no-such-bucket/in}}"
+    assert "the bucket no-such-bucket does not exist" in sh.fails("streaming", "-input", pattern, "-output", "-")

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from ..errors import InputError
-from ..files import File, list_files
+from ..files import File, NoMatch, list_files
 from ..urls import without_credentials
 from .properties import Properties, flag
 
@@ -62,9 +62,7 @@ def _matches(tokens: list[str]) -> list[tuple[str, File]]:
     for pattern in patterns:
         try:
             found += list_files(_python_glob(pattern))
-        except InputError as error:
-            if not str(error).endswith(("does not exist", "matches no file")):
-                raise
+        except NoMatch as error:
             missing.append(error)
     if len(missing) == len(patterns):
         raise missing[0] if len(patterns) == 1 else InputError(f"the input {shown} matches no file")
