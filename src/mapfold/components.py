@@ -55,6 +55,11 @@ class Cutter(NamedTuple):
     deal_from: int  # a compressed file this large would hold up the job, so one reader deals it out
     spool: Callable[[Callable[[IO[bytes]], object]], File]  # makes a temporary file, which the callback fills
 
+    def copy_of(self, split: Split) -> Split:
+        """A stream as one temporary file, which can be read again and from anywhere."""
+        with reading(split.path), split.open() as stream:
+            return split._replace(file=self.spool(lambda copy: shutil.copyfileobj(stream, copy)), lines_before=0)
+
 
 class Component:
     """The engine sets these on the fresh copy that it makes for each split or partition."""
@@ -79,8 +84,7 @@ class InputFormat(Component):
     def cut(self, split: Split, cutter: Cutter) -> Iterator[Split]:
         """Divide a split further, if the format can. This runs in the driver or, on Spark, on an executor."""
         if split.file and split.file.is_pipe:
-            with reading(split.path), split.open() as pipe:
-                split = split._replace(file=cutter.spool(lambda copy: shutil.copyfileobj(pipe, copy)), lines_before=0)
+            split = cutter.copy_of(split)
         yield split
 
     def for_file(self, split: Split) -> "InputFormat":

@@ -1,6 +1,5 @@
 """Parquet, in and out, on pyarrow."""
 
-import shutil
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -65,8 +64,7 @@ class _RowGroups(InputFormat):
     def cut(self, split: Split, cutter: Cutter) -> Iterator[Split]:
         file = split.file
         if file and (file.is_pipe or file.compression):  # Parquet is read from its end
-            with reading(split.path), split.open() as stream:
-                yield split._replace(file=cutter.spool(lambda copy: shutil.copyfileobj(stream, copy)), lines_before=0)
+            yield cutter.copy_of(split)
             return
         if file is None or file.size <= cutter.size:
             yield split
