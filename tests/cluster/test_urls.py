@@ -121,6 +121,14 @@ def test_word_lists(sh, remote):
     assert f"cannot read {remote / 'gone'}: No such file" in sh.fails("phrases", source, "-f", remote / "gone")
 
 
+def test_word_lists_are_read_with_the_settings_of_the_command(sh, s3, on_s3, monkeypatch):
+    source, listed = sh.write("in", "a b a"), on_s3.write("list.txt", "a")
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "wrong")
+    settings = [f"-D{key}={value}" for key, value in s3.settings.items()]
+    assert sh.lines("words", source, "--stopwords", listed, *settings) == ["b\t1"]
+    assert sh.lines("phrases", source, "-f", listed, *settings) == ["a\t2"]
+
+
 def test_overwriting(remote):
     source, out = remote.write("in", "a b a"), remote / "out#1?[x]"
     run(count.replace(partitions=3), source, out)

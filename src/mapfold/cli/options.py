@@ -5,7 +5,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from typing import Any
 
-from ..configuration import REDUCES, Configuration, load, names_of
+from ..configuration import REDUCES, Configuration, load, names_of, using
 from ..engines.base import Engine
 from ..engines.inline import Inline
 from ..engines.local import Local
@@ -118,15 +118,16 @@ def add_tokens(parser: ArgumentParser) -> None:
 
 
 def words_of(options: Namespace, ngram: int = 1, once: bool = False) -> Words:
-    return Words(
-        options.tokens,
-        pattern=options.pattern,
-        keep_case=options.keep_case,
-        stopwords=options.stopwords,
-        dictionary=options.dictionary,
-        ngram=ngram,
-        once=once,
-    )
+    with using(config_of(options)):  # a list may be a URL
+        return Words(
+            options.tokens,
+            pattern=options.pattern,
+            keep_case=options.keep_case,
+            stopwords=options.stopwords,
+            dictionary=options.dictionary,
+            ngram=ngram,
+            once=once,
+        )
 
 
 def add_ranking(parser: ArgumentParser, rows: int | None) -> None:

@@ -3,10 +3,11 @@
 from argparse import ArgumentParser, Namespace
 from typing import IO, Any
 
+from ..configuration import using
 from ..display.text import plural
 from ..errors import UsageError
 from ..jobs.phrase_counts import Phrases, phrases
-from .options import add_inputs, add_job_options, text
+from .options import add_inputs, add_job_options, config_of, text
 from .record_options import add_records, records_of
 from .reporting import run_and_report
 
@@ -38,7 +39,8 @@ def _phrase(argument: str) -> list[str]:
 def execute(options: Namespace, stdout: IO[bytes]) -> None:
     if not options.sources:
         raise UsageError("give the phrases to count with -e PHRASE or -f FILE")
-    mapper = Phrases(*options.sources, regex=options.regex, ignore_case=options.ignore_case)
+    with using(config_of(options)):  # a list may be a URL
+        mapper = Phrases(*options.sources, regex=options.regex, ignore_case=options.ignore_case)
     run_and_report(
         phrases(mapper, input=records_of(options), by_file=options.by_file),
         options,
