@@ -68,15 +68,18 @@ def test_a_local_master_uses_the_compiled_pyspark_and_ends_quietly(run, sh):
     sh.script(
         "job.py",
         """
-        import sys
+        import atexit, sys
         import mapfold as mf
+        from pyspark import SparkContext
 
+        # Runs last. If Py4J were still connected, its own thread would now and then log a traceback.
+        atexit.register(lambda: print(SparkContext._gateway._gateway_client.is_connected))
         job = mf.Job(lambda *_: [(sys.modules["pyspark"].__file__, None)])
         print(*dict(job.run(mf.Items({1: 1}), engine=mf.Spark())))
         """,
     )
     done = subprocess.run([sys.executable, "job.py"], capture_output=True, text=True, timeout=PATIENCE)
-    assert (done.returncode, done.stdout) == (0, f"{HOME / '__init__.py'}\n"), done.stderr
+    assert (done.returncode, done.stdout) == (0, f"{HOME / '__init__.py'}\nFalse\n"), done.stderr
     assert "Traceback" not in done.stderr
 
 

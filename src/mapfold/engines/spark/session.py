@@ -104,7 +104,7 @@ def _launch_java(settings: Mapping[str, str]) -> None:
             "Spark did not start, for the reason that it gave above. Check the spark.* settings, "
             "and that Java is version 17 or later"
         ) from None
-    atexit.register(_end_java, getattr(SparkContext._gateway, "proc", None), os.getpid())
+    atexit.register(_end_java, SparkContext._gateway, os.getpid())
 
 
 @contextmanager
@@ -129,9 +129,12 @@ def _stop(spark: SparkContext, owner: int) -> None:
             spark._jsc.stop()
 
 
-def _end_java(java: "subprocess.Popen[bytes] | None", owner: int) -> None:
+def _end_java(gateway: Any, owner: int) -> None:
     """Java ends when its stdin closes. Waiting for it means that nothing is left running, or left on disk."""
+    java = getattr(gateway, "proc", None)  # none under spark-submit
     if java and java.stdin and os.getpid() == owner:
+        # Py4J frees Java's objects from a thread of its own, which would log a traceback if Java went meanwhile.
+        gateway._gateway_client.is_connected = False
         java.stdin.close()
         with suppress(subprocess.TimeoutExpired):
             java.wait(_SECONDS_TO_EXIT)
