@@ -104,7 +104,7 @@ def test_what_cannot_be_skipped(sh, name, content, options, message):
         ("a.csv", 'k,v\n"a\nb",x\nc,d,e\n', {"fields": "v"}, "line 4: it has more cells"),
         ("a.csv", 'k,v\n"a"b,y\nc,x\n', {"fields": "v"}, "line 2: a quote is out of place"),
         ("a.csv", b'k,v\n"\n",x\n\xff,y\n', {"fields": "v"}, "line 4: the bytes ff"),
-        ("a.csv.gz", gzip.compress(b"Title\n\nk,v\na,x\nb\n"), {"fields": "v"}, "line 5: it has no field v"),
+        ("a.csv.gz", gzip.compress(b"Title\n\nk,v\na,x\nb\n", mtime=0), {"fields": "v"}, "line 5: it has no field v"),
         ("a.jsonl", '{"v": "x"}\n{"v": \n', {"fields": "v"}, "line 2: it is not one JSON value"),
         ("a.jsonl", '{"v": "x"}\n{"w": 1}\n', {"fields": "v"}, "line 2: it has no field v"),
         ("a.jsonl", '{"v": "x"}\n{"v": "\\ud83d"}\n', {"fields": "v"}, "line 2: .*surrogate"),

@@ -4,6 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/../.."
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
+unset PYTHONDONTWRITEBYTECODE  # setuptools warns of it
 
 without_warnings() {
     "$@" > "$work/log" 2>&1 || { cat "$work/log"; return 1; }
