@@ -57,6 +57,13 @@ def test_a_run_that_is_probably_a_slip_says_so(sh):
     assert len(sh.run("words", sh.write("b", "!"), "-o", "counts.index").stderr.splitlines()) == 1
 
 
+def test_a_breakpoint_needs_the_inline_engine(sh):
+    run = "run", sh.write("job.py", "import mapfold as mf; job = mf.Job(lambda offset, line: breakpoint())"), "a"
+    sh.write("a", "a line")
+    assert "--engine inline" in sh.fails(*run, stdin=b"p line\nc\n")
+    assert b"'a line'" in sh.run(*run, "--engine", "inline", stdin=b"p line\nc\n").stderr
+
+
 def words(offset, line):
     for word in line.split():
         yield word, 1

@@ -27,6 +27,7 @@ _HINTS = {
     ),
     r"^Sum adds numbers .* not a str": "Turn text into a number with int() or float().",
     r"write `yield key, value`": "To give them with `return`, put them in a list: return [(key, value)].",
+    r"^BdbQuit": "A debugger works only with --engine inline (engine=mf.Inline() in Python).",
     r"^ModuleNotFoundError: No module named 'mrjob'": "Run an mrjob script with: mapfold mrjob SCRIPT.py INPUT...",
 }
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
