@@ -49,6 +49,7 @@ VALUE_TUPLE = declare(cython.const[uchar], 0x89)
 VALUE_LIST = declare(cython.const[uchar], 0x8A)
 # Not a value: among a key's values it marks the key as it was first seen, such as 1.0 or True for the key 1.
 SHOWN_KEY = declare(cython.const[uchar], 0x8B)
+ONE = declare(object, 1)
 UNPICKLED_DEPTH = declare(cython.const[Py_ssize_t], 4)
 
 
@@ -73,6 +74,9 @@ def utf8_of_wide(text: object, length: pointer[Py_ssize_t]) -> p_uchar:
 @cfunc
 @inline
 def is_machine_int(value: object, number: pointer[longlong]) -> bint:
+    if value is ONE:  # by far the commonest, and there is only one of it
+        number[0] = 1
+        return True
     if type(value) is not int:
         return False
     overflow: cython.int = 0

@@ -6,10 +6,10 @@ from typing import Any
 import cython
 from cython import Py_ssize_t, address, bint, cast, cclass, cfunc, declare, exceptval, final, longlong, p_uchar, uchar
 
-from .buffer import extend
+from .buffer import extend, read_varint
 from .keys import check_depth
-from .sink import Sink
-from .values import is_machine_int, put_value, read_value, utf8_of
+from .sink import Sink, emit, emit_count
+from .values import VALUE_STR, is_machine_int, put_int, put_value, read_count, read_value, utf8_of
 
 WRITE_SIZE = declare(cython.const[Py_ssize_t], 1 << 17)
 TAB = declare(cython.const[uchar], 9)
@@ -43,6 +43,31 @@ class PairWriter(Writer):
     def stage(self, key: Any, value: Any) -> Py_ssize_t:
         put_value(self.staged, key, 0)
         return put_value(self.staged, value, 0)
+
+    @cfunc
+    @exceptval(-1)
+    def stage_count(self, text: p_uchar, length: Py_ssize_t, count: longlong) -> Py_ssize_t:
+        self.staged.put_byte(VALUE_STR)
+        self.staged.put_sized(text, length)
+        return put_int(self.staged, count)
+
+
+def copy_pairs(block: bytes, sink: Sink) -> None:
+    """`sink.drain(read_pairs(block))`, without making objects of a string and its count."""
+    at: p_uchar = block
+    end: p_uchar = at + len(block)
+    while at < end:
+        if at[0] == VALUE_STR:
+            text: p_uchar = at + 1
+            length: Py_ssize_t = read_varint(address(text))
+            value: p_uchar = text + length
+            count: longlong = read_count(address(value))
+            if count >= 0:
+                emit_count(sink, text, length, count)
+                at = value
+                continue
+        key = read_value(address(at))
+        emit(sink, key, read_value(address(at)), False)
 
 
 def read_pairs(block: bytes) -> Iterator[tuple[Any, Any]]:

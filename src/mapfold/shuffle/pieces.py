@@ -27,9 +27,12 @@ def store_pairs(pairs: Iterable[tuple[Any, Any]], folder: str) -> Piece:
     return Piece(0, file.path, file.size, rows)
 
 
+def blocks_of(pieces: Iterable[Piece]) -> Iterator[bytes]:
+    return chain.from_iterable(Extent(piece.path, 0, piece.size).blocks() for piece in pieces)
+
+
 def pairs_of(pieces: Iterable[Piece]) -> Iterator[tuple[Any, Any]]:
-    blocks = chain.from_iterable(Extent(piece.path, 0, piece.size).blocks() for piece in pieces)
-    return chain.from_iterable(map(read_pairs, blocks))
+    return chain.from_iterable(map(read_pairs, blocks_of(pieces)))
 
 
 class Shelf:

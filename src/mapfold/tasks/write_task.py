@@ -2,10 +2,13 @@
 
 import os
 from itertools import islice
-from typing import NamedTuple
+from typing import IO, NamedTuple, cast
 
+from ..components import OutputFormat
+from ..formats.output import Text, is_plain_text
+from ..kernels import copy_pairs
 from ..scratch import unique_path, writing_temporary
-from ..shuffle.pieces import Piece, pairs_of
+from ..shuffle.pieces import Piece, blocks_of, pairs_of
 from .attempt import Attempt
 from .failures import blaming
 
@@ -25,13 +28,21 @@ class WriteTask(NamedTuple):
     def run(self, attempt: Attempt) -> None:
         output = attempt.fresh(attempt.plan.output)
         path = unique_path(attempt.context.folder)
-        pairs = islice(pairs_of(self.pieces), self.skip, self.skip + self.rows)
         with writing_temporary(path), open(path, "xb") as file:
             try:
-                output.write(pairs, file)
+                self._write(output, file)
             except BaseException as error:
                 if isinstance(error, OSError) and error.filename is None and error.errno:
                     raise  # from writing the file, not from the format's own code
                 with blaming("the output format", output):
                     raise
         attempt.outcome.pieces.append(Piece(0, path, os.path.getsize(path), self.rows))
+
+    def _write(self, output: OutputFormat, file: IO[bytes]) -> None:
+        if is_plain_text(output) and self.rows == sum(piece.rows for piece in self.pieces) and not self.skip:
+            writer = cast(Text, output).writer(file.write)
+            for block in blocks_of(self.pieces):
+                copy_pairs(block, writer)
+            writer.close()
+        else:
+            output.write(islice(pairs_of(self.pieces), self.skip, self.skip + self.rows), file)
