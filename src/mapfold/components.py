@@ -36,6 +36,11 @@ class Split(NamedTuple):
         return os.path.basename(self.path)
 
     @property
+    def is_copy(self) -> bool:
+        """Whether its file is a temporary one, dealt out from a stream."""
+        return self.lines_before is not None
+
+    @property
     def size(self) -> int:
         """Roughly how many bytes there are to read."""
         if self.end is not None:
@@ -45,6 +50,12 @@ class Split(NamedTuple):
     def open(self) -> IO[bytes]:
         """The split's file from its beginning, decompressed if its suffix says so."""
         return self.file.open() if self.file else open(self.path, "rb")
+
+
+def announce(split: Split, opened: IO[bytes]) -> None:
+    """Tell a remote file how far it will be read, so that it fetches no more."""
+    if split.file and hasattr(opened, "will_read_to"):
+        opened.will_read_to(split.file.size if split.end is None else split.end)
 
 
 class Cutter(NamedTuple):

@@ -4,6 +4,8 @@ import sys
 from importlib import import_module
 from typing import Any
 
+from .garbage import collection_paused
+
 
 def export(package: str, modules: dict[str, str]) -> None:
     """`modules` gives, for each module of the package, the names that the package offers from it."""
@@ -13,7 +15,8 @@ def export(package: str, modules: dict[str, str]) -> None:
     def load(name: str) -> Any:
         if name not in homes:
             raise AttributeError(f"module {package!r} has no attribute {name!r}", name=name)
-        module = import_module(f".{homes[name]}", package)
+        with collection_paused():
+            module = import_module(f".{homes[name]}", package)
         namespace[name] = module if name == homes[name] else getattr(module, name)
         return namespace[name]
 

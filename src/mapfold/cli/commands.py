@@ -12,6 +12,7 @@ from typing import IO, TYPE_CHECKING, NoReturn
 
 from ..display.text import harmless
 from ..errors import Error, UsageError
+from ..garbage import collection_paused
 from ..shipping import SCRIPT_MODULE
 from ..urls import without_credentials
 from .parsing import COMMANDS, Parser, overview, parse, parser_of
@@ -29,8 +30,9 @@ def run_command(arguments: Sequence[str] | None = None) -> NoReturn:
     if not arguments or arguments[0] not in COMMANDS:
         _without_command(arguments)
     name, *rest = arguments
-    command, parser = import_module(f".{name}", __package__), parser_of(name)
-    gc.freeze()  # spares the collector a walk over every module, during the job and at exit
+    with collection_paused():
+        command, parser = import_module(f".{name}", __package__), parser_of(name)
+        gc.freeze()  # spares the collector a walk over every module, during the job and at exit
     options = getattr(command, "parse", parse)(parser, rest)
     if name in ("words", "top", "phrases", "index") and options.engine != "spark":
         _do_without_numpy()

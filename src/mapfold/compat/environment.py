@@ -7,7 +7,6 @@ from collections.abc import Mapping
 
 from ..components import Split
 from ..configuration import REDUCES, as_configuration, names_of, using
-from ..tasks.cut_task import is_copy
 from ..urls import is_url, resolve, without_credentials
 from .properties import Properties, number
 
@@ -64,7 +63,7 @@ def task_variables(job: Mapping[str, str], task: Split | int | str | None) -> di
         "mapreduce.task.partition": index,
     }
     if isinstance(task, Split):
-        facts["mapreduce.map.input.file"] = _uri(task.file.location) if task.file and not is_copy(task) else task.path
+        facts["mapreduce.map.input.file"] = _uri(task.file.location) if task.file and not task.is_copy else task.path
         facts["mapreduce.map.input.start"], facts["mapreduce.map.input.length"] = task.start, task.size
     return {**job, **variables(facts)}
 

@@ -86,7 +86,7 @@ class TextInput(TextFormat):
         return len(data) - len(data.split(self.delimiter)[-1])
 
     def _open_text(self, split: Split, file: IO[bytes]) -> tuple[IO[bytes], bytearray, str, int]:
-        if self.decodes or split.lines_before is not None:
+        if self.decodes or split.is_copy:
             return super()._open_text(split, file)
         if split.start:
             file.seek(split.start)

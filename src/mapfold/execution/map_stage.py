@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from ..components import Mapper
 from ..engines.base import Engine, Runner
 from ..plan import BulkMapper, Step, is_stock
-from ..tasks.cut_task import Cutting, is_copy
+from ..tasks.cut_task import Cutting
 from ..tasks.map_task import Input
 
 _MIB = 1 << 20
@@ -13,7 +13,7 @@ _MIB = 1 << 20
 _STATEFUL_SPLIT = 32 * _MIB
 _COST_OF_A_FILE = 4096  # opening one takes about as long as reading this many bytes
 _COMPRESSION_RATIO = 4
-_MOST_SPLITS_IN_A_TASK = 1 << 13  # so that workers start while the driver is still going through the rest
+_MOST_SPLITS_IN_A_TASK = 1 << 14  # so that workers start while the driver is still going through the rest
 _REMOTE_SPLITS_IN_A_TASK = 4  # each costs several requests
 
 
@@ -59,7 +59,7 @@ def map_inputs(inputs: Sequence[Input], step: Step, engine: Engine, runner: Runn
         task.append(input)
         work = _work(input, unknown) - (_COST_OF_A_FILE if input.split.file and input.split.start else 0)
         room -= work
-        is_stream_split = is_copy(input.split) and input.split.size >= cutting.stream_size(0)
+        is_stream_split = input.split.is_copy and input.split.size >= cutting.stream_size(0)
         if room <= 0 or is_stream_split or len(task) == _MOST_SPLITS_IN_A_TASK:
             yield task
             task, room = [], task_size + (room if -task_size < room < 0 else 0)

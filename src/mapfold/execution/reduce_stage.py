@@ -12,6 +12,7 @@ from ..tasks.reduce_task import ReduceTask, Share
 from ..tasks.sinks import Target
 
 _SMALLEST_STOCK_TASK = 1 << 20
+_EVEN_STOCK_TASK = 32 << 20  # beyond this, more tasks repay their cost by ending closer together
 _LARGEST_TASK = 4 << 30  # an executor keeps a task's input on its disk, and a retry does it all again
 
 
@@ -30,7 +31,9 @@ def reduce_tasks(
     prefixes = [partition_prefix(each) for each in partitions] if partitions and step.layout.partitioned else [b""]
     size = sum(run.offsets[-1] for run in runs)
     is_cheap = is_ranking or is_stock(step.reducer)
-    count = min(2 * workers, 1 + size // _SMALLEST_STOCK_TASK) if is_cheap else 4 * workers
+    count = 4 * workers
+    if is_cheap:
+        count = min(2 * workers + size // _EVEN_STOCK_TASK, count, 1 + size // _SMALLEST_STOCK_TASK)
     is_single = workers == 1 or (is_ranking and step.limit is not None)
     starts = range_starts(runs, 1 if is_single else max(count, size // _LARGEST_TASK))
     if isinstance(step.reducer, Reducer) and not is_ranking:

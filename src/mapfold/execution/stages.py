@@ -9,7 +9,6 @@ from ..plan import Step
 from ..shuffle.pieces import Partition, Piece, splits_of
 from ..shuffle.runs import Run
 from ..tasks.attempt import Outcome, Task
-from ..tasks.cut_task import is_copy
 from ..tasks.map_task import Input, MapTask
 from ..tasks.sinks import Target
 from .map_stage import map_inputs
@@ -58,7 +57,7 @@ class Stages:
 
         def on_done(place: int, task: MapTask, outcome: Outcome) -> None:
             skipped.add(place, task, outcome)
-            self.runner.discard(split.file.location for split, _ in task.inputs if split.file and is_copy(split))
+            self.runner.discard(split.file.location for split, _ in task.inputs if split.file and split.is_copy)
             if not index:
                 self.summary.bytes += task.size
                 self.summary.records += outcome.records

@@ -47,7 +47,7 @@ def _opened(split: Split) -> Iterator[Any]:
 
 def _groups_in(split: Split, metadata: Any) -> tuple[range, int]:
     """The split's row groups, and the number of their first row."""
-    if split.file is None or split.end is None or split.lines_before is not None:
+    if split.file is None or split.end is None or split.is_copy:
         return range(metadata.num_row_groups), 0
     edges = list(accumulate((metadata.row_group(at).num_rows for at in range(metadata.num_row_groups)), initial=0))
     middles = [split.file.size * (first + after) // (2 * edges[-1] + 1) for first, after in pairwise(edges)]

@@ -60,11 +60,10 @@ class RunningText(Lines):
 
     def _is_safe(self, earlier: Split, later: Split) -> bool:
         with reading(later.path), earlier.open() as before, later.open() as after:
-            is_copy = later.lines_before is not None
-            encoding = later.data[0] if is_copy else from_bom(after.read(4), self.encoding)[0]
-            end = earlier.size - earlier.data[1] if is_copy else later.start
+            encoding = later.data[0] if later.is_copy else from_bom(after.read(4), self.encoding)[0]
+            end = earlier.size - earlier.data[1] if later.is_copy else later.start
             before.seek(max(end - _WINDOW, 0))
-            after.seek(0 if is_copy else end)
+            after.seek(0 if later.is_copy else end)
             # The outermost line on each side may be only part of one.
             above = before.read(min(end, _WINDOW)).splitlines()[end > _WINDOW :]
             ahead = after.read(_WINDOW)
@@ -79,7 +78,7 @@ def _is_bad(line: object) -> bool:
 
 
 def _joined(earlier: Split, later: Split) -> Split:
-    if later.lines_before is None or earlier.file is None or later.file is None:
+    if not later.is_copy or earlier.file is None or later.file is None:
         return earlier._replace(end=later.end)
     return earlier._replace(end=later.end, file=_appended(earlier.file, later.file))
 

@@ -9,7 +9,7 @@ from itertools import chain
 from typing import IO, Any
 
 from .. import limits
-from ..components import Cutter, InputFormat, OutputFormat, RecordStream, Split
+from ..components import Cutter, InputFormat, OutputFormat, RecordStream, Split, announce
 from ..compression import HADOOP_CODECS
 from ..errors import BadRecord, InputError, PairError, UsageError
 from ..files import reading
@@ -71,8 +71,7 @@ class SequenceFile(InputFormat, OutputFormat):
     def read(self, split: Split) -> RecordStream:
         with self._open(split) as reader:
             read_key, read_value = self._decoders(reader)
-            if split.file and hasattr(reader.file, "will_read_to"):
-                reader.file.will_read_to(split.file.size if split.end is None else split.end)
+            announce(split, reader.file)
             for key, value in reader.pairs(split.start, split.end):
                 try:
                     yield read_key(key), read_value(value)

@@ -8,7 +8,7 @@ from itertools import chain
 from typing import IO, Any, NamedTuple
 
 from .. import limits
-from ..components import Cutter, InputFormat, RecordStream, Split
+from ..components import Cutter, InputFormat, RecordStream, Split, announce
 from ..errors import InputError
 from ..files import reading
 from ..kernels import LineReader, count_lines, is_utf8, read_into
@@ -86,8 +86,7 @@ class TextFormat(InputFormat):
         offset = split.start
         left = split.size - bom - len(data) if split.end is not None else None
         wanted = size
-        if split.file and hasattr(opened, "will_read_to"):
-            opened.will_read_to(split.file.size if split.end is None else split.end)
+        announce(split, opened)
         while True:
             more = read_into(data, file, wanted if left is None else min(wanted, left))
             self.advance(more)
@@ -113,7 +112,7 @@ class TextFormat(InputFormat):
 
     def _open_text(self, split: Split, file: IO[bytes]) -> tuple[IO[bytes], bytearray, str, int]:
         """The file at the split's start, what has been read there already, the encoding and the BOM's length."""
-        if split.lines_before is not None:
+        if split.is_copy:
             encoding, bom = split.data
             return file, bytearray(), encoding, bom
         head = file.read(HEAD_SIZE if self.refuses_binary else 4)
@@ -194,7 +193,7 @@ class TextFormat(InputFormat):
 
     def lines_before(self, split: Split, offset: int) -> int:
         """Lines are not counted as they are read, so this reads the file again. It is needed only for a message."""
-        whole = split if split.lines_before is not None else split._replace(start=0, end=None)
+        whole = split if split.is_copy else split._replace(start=0, end=None)
         lines = split.lines_before or 0
         for block in TextFormat(self.encoding).blocks(whole):
             reach = max(offset - block.offset - block.bom, 0)

@@ -8,6 +8,7 @@ from ..components import InputFormat, Pairs
 from ..formats.output import Text
 from ..formats.records import Record, Records
 from ..job import Job
+from ..kernels import postings_row
 from ..plan import Recipe, StockMapper
 from ..text.tokenizer import Tokenizer
 from .word_counts import Words
@@ -40,11 +41,8 @@ class WordsByFile(StockMapper):
         return self.words.recipe(format)
 
 
-def list_files(word: str, postings: Iterator[tuple[str, int]]) -> Pairs[str, tuple[Any, ...]]:
-    counts: dict[str, int] = {}
-    for path, count in postings:
-        counts[path] = counts.get(path, 0) + count
-    return [(word, (sum(counts.values()), *[f"{path}:{counts[path]}" for path in sorted(counts)]))]
+def index_row(word: str, postings: Iterator[tuple[str, int]]) -> Pairs[str, tuple[Any, ...]]:
+    return [(word, postings_row(postings))]
 
 
 class IndexText(Text):
@@ -61,5 +59,5 @@ def index(words: Words | None = None, *, input: InputFormat | None = None) -> Jo
     words = words or Words()
     output = IndexText(words.tokenizer)
     return Job(
-        WordsByFile(words), list_files, input=input or Records(), output=output, files=words.list_files, name="index"
+        WordsByFile(words), index_row, input=input or Records(), output=output, files=words.list_files, name="index"
     )

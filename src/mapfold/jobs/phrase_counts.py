@@ -12,7 +12,7 @@ from ..formats.output import Text
 from ..formats.records import Record, Records, texts_of
 from ..formats.running_text import RunningText
 from ..job import Job
-from ..kernels import Sink, Tally
+from ..kernels import Sink, Tally, add_postings
 from ..plan import Recipe, StockMapper
 from ..text.lists import WordList, as_side_files, entries
 from ..text.phrases import Literals, Patterns, PhraseSet
@@ -152,11 +152,9 @@ class RowsByFile(Reducer):
         self.done = 0
 
     def reduce(self, place: int, postings: Iterator[tuple[str, int]]) -> Pairs[int, tuple[Any, int]]:
-        counts: dict[str, int] = {}
-        for path, count in postings:
-            counts[path] = counts.get(path, 0) + count
+        counts = dict(add_postings(postings))
         if place == _FILE_MARK:
-            self.paths = sorted(counts)
+            self.paths = list(counts)
             return []
         self.counters["matches"] += sum(counts.values())
         return chain(self._zeros(place), self._rows(place, counts))

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from .normalizer import *
     from .partitions import *
     from .pipes import *
+    from .postings import *
     from .ranking import *
     from .scatter import *
     from .sink import *

@@ -85,11 +85,9 @@ class Buffer:
     @inline
     @exceptval(-1)
     def put_varint(self, number: ulonglong) -> Py_ssize_t:
-        """Seven bits a byte, lowest first; the high bit says that more follow."""
-        while number >= 0x80:
-            self.put_byte(number & 0x7F | 0x80)
-            number >>= 7
-        return self.put_byte(number)
+        end: p_uchar = write_varint(extend(self, 10), number)
+        self.size = end - self.data
+        return 0
 
     @cfunc
     @inline
@@ -140,8 +138,21 @@ def extend(buffer: Buffer, count: Py_ssize_t) -> p_uchar:
 @cfunc
 @inline
 @exceptval(check=False)
+def write_varint(at: p_uchar, number: ulonglong) -> p_uchar:
+    """Seven bits a byte, lowest first; the high bit says that more follow. Returns where they end."""
+    while number >= 0x80:
+        at[0] = number & 0x7F | 0x80
+        at += 1
+        number >>= 7
+    at[0] = number
+    return at + 1
+
+
+@cfunc
+@inline
+@exceptval(check=False)
 def read_varint(at: cython.pointer[p_uchar]) -> ulonglong:
-    """Read what `put_varint` wrote, and move `at` past it."""
+    """Read what `write_varint` wrote, and move `at` past it."""
     number: ulonglong = 0
     shift: Py_ssize_t = 0
     while True:

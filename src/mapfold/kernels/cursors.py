@@ -22,15 +22,15 @@ from cython import (
     void,
 )
 from cython.cimports.libc.string import memcpy, memset
-from cython.cimports.mapfold.kernels.c import swap_bytes
+from cython.cimports.mapfold.kernels.c import prefetch, swap_bytes, uint128
 
 from .buffer import Buffer, compare_bytes, extend, load_word, read_varint
-from .table import KEEP, SHORT_KEY
 
-# The record that a run has reached. `values` moves towards `values_end` as they are read. `high` and `low` order as
-# the first 15 bytes of the key do, and the last byte of `low` is its length, up to 16.
+# The record that a run has reached. `values` moves towards `values_end` as they are read. `high`, `middle` and `low`
+# order as the first 23 bytes of the key do, and the last byte of `low` is its length, up to 24.
 Cursor: Any = cython.struct(
     high=ulonglong,
+    middle=ulonglong,
     low=ulonglong,
     key=p_uchar,
     key_length=Py_ssize_t,
@@ -41,27 +41,42 @@ Cursor: Any = cython.struct(
 )
 
 
+KEY_IN_CURSOR = declare(cython.const[Py_ssize_t], 23)
+# Read from `23 - length` on, it keeps that many bytes.
+CURSOR_MASK = declare(bytes, b"\xff" * 23 + bytes(24))
+
+
 @cfunc
 @inline
 @exceptval(check=False)
 def point_at(cursor: pointer[Cursor], key: p_uchar, length: Py_ssize_t, readable: Py_ssize_t) -> void:
     cursor.key, cursor.key_length = key, length
-    kept: Py_ssize_t = min(length, SHORT_KEY)
-    padded = declare(cython.uchar[16])
-    if readable < 16:
-        memset(padded, 0, 16)
+    kept: Py_ssize_t = min(length, KEY_IN_CURSOR)
+    padded = declare(cython.uchar[24])
+    if readable < 24:
+        memset(padded, 0, 24)
         memcpy(padded, key, kept)
         key = padded
-    cursor.high = swap_bytes(load_word(key) & KEEP[2 * kept])
-    cursor.low = swap_bytes(load_word(key + 8) & KEEP[2 * kept + 1]) | min(length, 16)
+    mask: p_uchar = cast(p_uchar, CURSOR_MASK) + KEY_IN_CURSOR - kept
+    cursor.high = swap_bytes(load_word(key) & load_word(mask))
+    cursor.middle = swap_bytes(load_word(key + 8) & load_word(mask + 8))
+    cursor.low = swap_bytes(load_word(key + 16) & load_word(mask + 16)) | min(length, 24)
 
 
 @cfunc
 @inline
 @exceptval(check=False)
 def point_past_all(cursor: pointer[Cursor]) -> void:
-    cursor.high = cursor.low = ~cast(ulonglong, 0)
+    """No key starts with eight bytes of 0xFF."""
+    cursor.high, cursor.middle, cursor.low = ~cast(ulonglong, 0), 0, 0
     cursor.key, cursor.key_length = cast(p_uchar, cursor), 0
+
+
+@cfunc
+@inline
+@exceptval(check=False)
+def start_alike(left: pointer[Cursor], right: pointer[Cursor]) -> bint:
+    return not (left.high ^ right.high) | (left.middle ^ right.middle) | (left.low ^ right.low)
 
 
 @cfunc
@@ -69,10 +84,14 @@ def point_past_all(cursor: pointer[Cursor]) -> void:
 @exceptval(check=False)
 def cursor_precedes(left: pointer[Cursor], right: pointer[Cursor]) -> Py_ssize_t:
     """1 or 0. Equal keys come in the order of their runs, which keeps values in input order."""
-    if (left.high ^ right.high) | (left.low ^ right.low):
-        return (left.high < right.high) | ((left.high == right.high) & (left.low < right.low))
+    if not start_alike(left, right):
+        # As in a subtraction, the last word counts only as a borrow from those before it.
+        borrow: ulonglong = left.low < right.low
+        return (cast(uint128, left.high) << 64 | left.middle) < (
+            cast(uint128, right.high) << 64 | right.middle
+        ) + borrow
     order: Py_ssize_t = 0
-    if left.key_length > SHORT_KEY:
+    if left.key_length > KEY_IN_CURSOR:
         order = compare_bytes(left.key, left.key_length, right.key, right.key_length)
     return order < 0 if order else left.run < right.run
 
@@ -155,6 +174,7 @@ class SortedRecords:
                 return 0
             at = block
             cursor.block_end = at + len(block)
+        prefetch(at + 256)  # the processor follows only a few streams by itself
         length: Py_ssize_t = read_varint(address(at))
         point_at(cursor, at, length, cursor.block_end - at)
         at += length

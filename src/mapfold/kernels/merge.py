@@ -26,12 +26,11 @@ from cython.cimports.mapfold.kernels.c import add_overflows
 from mapfold.errors import OutputError, PairError
 
 from .buffer import Buffer, read_varint, same_bytes
-from .cursors import Cursor, SortedRecords
+from .cursors import KEY_IN_CURSOR, Cursor, SortedRecords, start_alike
 from .keys import KEY_STR, read_key
 from .partitions import prefix_length
 from .sink import Sink, drain_pairs, emit, emit_count
 from .sums import add_checked
-from .table import SHORT_KEY
 from .values import SHOWN_KEY, read_count, read_value, skip_value
 
 
@@ -82,8 +81,8 @@ class Merge(SortedRecords):
         size: Py_ssize_t = self.group.size
         if self.grouped:
             self.in_group = first.key_length >= size and not memcmp(first.key, self.group.data, size)
-        elif not (first.high ^ self.opening.high) | (first.low ^ self.opening.low):
-            self.in_group = size <= SHORT_KEY or (
+        elif start_alike(first, address(self.opening)):
+            self.in_group = size <= KEY_IN_CURSOR or (
                 first.key_length == size and same_bytes(first.key, self.group.data, size)
             )
         return 0
@@ -109,7 +108,8 @@ class Merge(SortedRecords):
         first: pointer[Cursor] = self.first
         self.group.size = 0
         self.group.put(first.key, group_length(first.key, first.key_length, self.partitioned, self.grouped))
-        self.opening.high, self.opening.low, self.in_group = first.high, first.low, True
+        self.opening.high, self.opening.middle, self.opening.low = first.high, first.middle, first.low
+        self.in_group = True
         self.groups += 1
         if decode:
             self.decode_key()

@@ -1,4 +1,4 @@
-"""Text as its tokens alone. In normal text each token is followed by a space, and an LF stands where n-grams stop."""
+"""Text as its tokens alone. In normal text a space follows each token, or an LF where n-grams must stop."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -20,22 +20,21 @@ from cython import (
     pointer,
     uchar,
     uint,
+    ulonglong,
 )
 from cython.cimports.libc.string import memcpy, memset
-from cython.cimports.mapfold.kernels.c import PyUnicode_DecodeUTF8
+from cython.cimports.mapfold.kernels.c import PyUnicode_DecodeUTF8, trailing_zeros
 
 from .buffer import Buffer, extend
-from .tally import APOSTROPHE, is_letter, is_space, is_word_byte
+from .tally import APOSTROPHE, PADDING, gather_flags, is_between, is_letter, is_space, is_word_byte
 from .values import utf8_of
 from .writers import CR, LF
 
 SPACE = declare(cython.const[uchar], 32)
 # What a byte is. The last two are both part of a chunk.
-BLANK = declare(cython.const[uchar], 0)
-LINE_END = declare(cython.const[uchar], 1)
-PUNCTUATION = declare(cython.const[uchar], 2)
-PLAIN = declare(cython.const[uchar], 4)
-ODD = declare(cython.const[uchar], 8)
+GAP = declare(cython.const[uchar], 0)
+PLAIN = declare(cython.const[uchar], 1)
+ODD = declare(cython.const[uchar], 2)
 
 # What a character is, if its neighbours cannot change that. The last three are part of a token.
 ROLES = ("unknown", "by rule", "blank", "stop", "apostrophe", "letter", "han", "alone")
@@ -49,9 +48,24 @@ ROLE_ALONE = declare(cython.const[uchar], 7)
 # `form` is how it is written in a token, as UTF-8.
 Character: Any = cython.struct(form=uint, length=cython.ushort, role=cython.ushort)
 
-LEADS_OF_SPACES = b"\xc2\xe1\xe2\xe3"  # the first bytes of all white space beyond ASCII
 LONGEST_REMEMBERED = declare(cython.const[Py_ssize_t], 48)
 MOST_REMEMBERED = declare(cython.const[Py_ssize_t], 1 << 16)
+
+
+@cfunc
+@inline
+@exceptval(check=False)
+def is_in_chunk(byte: uchar, words: uchar) -> uchar:
+    return is_word_byte(byte) & words | (is_space(byte) | words) ^ 1
+
+
+@cfunc
+@inline
+@exceptval(check=False)
+def is_odd(byte: uchar, words: uchar) -> uchar:
+    """Whether a chunk with this byte may not be one token. White space beyond ASCII starts with C2 or E1 to E3."""
+    may_be_space: uchar = (byte == 0xC2) + is_between(byte, 0xE1, 0xE3)
+    return ((byte >= 0x80) + (byte == APOSTROPHE)) & words | may_be_space
 
 
 @final
@@ -64,7 +78,7 @@ class Normalizer:
     """
 
     kinds = declare(uchar[256])
-    folded = declare(uchar[256])
+    all_odd: bint
     words: bint
     case_bit: uchar
     describe: Callable[[str], tuple[str, str]]
@@ -88,57 +102,78 @@ class Normalizer:
         self.stopwords = frozenset([word.encode("utf-8", "surrogatepass") for word in stopwords]) or None
         self.words, self.case_bit = words, 32 if lower else 0
         self.known, self.spelled, self.remembered = Buffer(), Buffer(), {}
-        ascii_is_plain: bint = self.stopwords is None and describe("a")[0] == "letter"
+        self.all_odd = self.stopwords is not None or describe("a")[0] != "letter"
         byte: Py_ssize_t
         for byte in range(256):
-            self.folded[byte] = SPACE
-            if is_space(byte):
-                self.kinds[byte] = LINE_END if byte in (LF, CR) else BLANK
-            elif words and not is_word_byte(byte):
-                self.kinds[byte] = PUNCTUATION
-            elif ascii_is_plain and (byte < 128 and byte != APOSTROPHE if words else byte not in LEADS_OF_SPACES):
-                self.kinds[byte], self.folded[byte] = PLAIN, byte | self.case_bit * is_letter(byte)
-            else:
-                self.kinds[byte] = ODD
+            self.kinds[byte] = (
+                GAP if not is_in_chunk(byte, words) else ODD if self.all_odd or is_odd(byte, words) else PLAIN
+            )
 
     def __call__(self, text: str) -> str:
         """The normal text of one record."""
-        data: bytes = text.encode("utf-8", "surrogatepass")
+        data: bytes = text.encode("utf-8", "surrogatepass") + PADDING
         out: Buffer = Buffer()
-        self.write(out, data, len(data), PUNCTUATION)
+        self.write(out, data, len(data) - len(PADDING), False)
         return PyUnicode_DecodeUTF8(cast(p_char, out.data), out.size, b"surrogatepass")
 
     @cfunc
     @exceptval(-1)
-    def write(self, out: Buffer, data: p_uchar, length: Py_ssize_t, stops: uchar) -> Py_ssize_t:
-        """`stops` are the kinds of byte at which an n-gram stops."""
+    def write(self, out: Buffer, data: p_uchar, length: Py_ssize_t, lines_stop: uchar) -> Py_ssize_t:
+        """PADDING must follow the text. Most of it is copied 64 bytes at a time, as far as the next odd byte."""
         end: p_uchar = data + length
-        while True:
-            start: p_uchar = data
-            at: p_uchar = extend(out, 2 * (end - data) + 1)  # plain text at most doubles
-            in_token: uchar = 0
-            # Every byte is written, and kept only if it is wanted, so that the ends of words cost no branch.
-            while data < end:
-                kind: uchar = self.kinds[data[0]]
-                if kind == ODD:
-                    break
-                at[0] = self.folded[data[0]]
-                at += (kind == PLAIN) | in_token
-                at[0] = LF
-                at += (kind & stops) != 0
-                in_token = kind == PLAIN
-                data += 1
-            if data == end:
-                at[0] = SPACE
-                out.size = at + in_token - out.data
-                return 0
-            chunk: p_uchar = data
-            while chunk > start and self.kinds[(chunk - 1)[0]] == PLAIN:
-                chunk -= 1
-            out.size = at - (data - chunk) - out.data
-            while data < end and self.kinds[data[0]] >= PLAIN:
-                data += 1
-            self.write_chunk(out, chunk, data - chunk)
+        settled: p_uchar = data  # no chunk reaches back before this
+        folded = declare(uchar[128])
+        after_token: ulonglong = 0
+        while data <= end:
+            odd: ulonglong = 0
+            inside: ulonglong = 0
+            blank: ulonglong = self.fold(data, folded, lines_stop, address(inside), address(odd))
+            taken: Py_ssize_t = min(trailing_zeros(odd) if odd else 64, end + 1 - data)
+            needless: ulonglong = blank & ~(inside << 1 | after_token)
+            at: p_uchar = extend(out, 128)
+            start: Py_ssize_t = 0
+            while start < taken:
+                stop: Py_ssize_t = min(trailing_zeros(needless) if needless else 64, taken)
+                memcpy(at, address(folded[start]), 64)
+                at += stop - start
+                start = stop + 1
+                needless &= needless - 1
+            out.size = at - out.data
+            data += taken
+            after_token = inside >> 63
+            if odd and data < end:
+                chunk: p_uchar = data
+                while chunk > settled and self.kinds[(chunk - 1)[0]] == PLAIN:
+                    chunk -= 1
+                out.size -= data - chunk
+                while self.kinds[data[0]] != GAP:
+                    data += 1
+                self.write_chunk(out, chunk, data - chunk)
+                settled, after_token = data, 0
+        return 0
+
+    @cfunc
+    @inline
+    @exceptval(check=False)
+    def fold(
+        self, data: p_uchar, folded: p_uchar, lines_stop: uchar, inside: pointer[ulonglong], odd: pointer[ulonglong]
+    ) -> ulonglong:
+        """Write 64 bytes as normal text has them. Gives a bit for each that is blank, inside a chunk, and odd."""
+        flags = declare(uchar[192])
+        words: uchar = self.words
+        all_odd: uchar = self.all_odd
+        case_bit: uchar = self.case_bit
+        index: Py_ssize_t
+        for index in range(64):
+            byte: uchar = data[index]
+            is_inside: uchar = is_in_chunk(byte, words)
+            is_blank: uchar = is_space(byte) & ((((byte == LF) + (byte == CR)) & lines_stop) ^ 1)
+            gap: uchar = LF + (-is_blank & (SPACE - LF))
+            folded[index] = (byte | (-is_letter(byte) & case_bit)) & -is_inside | gap & (is_inside - 1)
+            flags[index], flags[64 + index] = is_blank, is_inside
+            flags[128 + index] = is_inside & (all_odd | is_odd(byte, words))
+        inside[0], odd[0] = gather_flags(address(flags[64])), gather_flags(address(flags[128]))
+        return gather_flags(flags)
 
     @cfunc
     @inline

@@ -22,12 +22,13 @@ from cython import (
     longlong,
     p_uchar,
     pointer,
+    uchar,
     ulonglong,
 )
 from cython.cimports.libc.string import memcpy
 from cython.cimports.mapfold.kernels.c import prefetch
 
-from .buffer import Buffer, extend, load_word, read_varint
+from .buffer import SLACK, Buffer, extend, load_word, read_varint, write_varint
 from .collector import FEWEST_BLOCKS, Collector, Spill, read_note
 from .keys import KEY_STR, read_key
 from .merge import Merge
@@ -47,6 +48,10 @@ from .table import (
 )
 
 BUCKET_BITS = declare(cython.const[Py_ssize_t], 9)
+BUCKETS = declare(cython.const[Py_ssize_t], 512)
+TRAY_BYTES = declare(cython.const[Py_ssize_t], 448)
+FULL_TRAY = declare(cython.const[Py_ssize_t], 256)
+LONGEST_ON_TRAY = declare(cython.const[Py_ssize_t], 160)
 BUCKET_SEED = declare(cython.const[ulonglong], 0x56E8FEB86659FD93)
 SCATTER_BYTES = declare(cython.const[Py_ssize_t], 32 << 20)
 FEWEST_GATHERED = declare(cython.const[Py_ssize_t], 4096)
@@ -72,6 +77,8 @@ def bucket_of(data: p_uchar, length: Py_ssize_t) -> Py_ssize_t:
 @cclass
 class Scatter(Collector):
     buckets: list[Buffer]
+    trays: Buffer  # the latest entries of each bucket
+    fills = declare(cython.uint[512])
     held: Py_ssize_t
     most_held: Py_ssize_t
     listed: Buffer
@@ -79,7 +86,9 @@ class Scatter(Collector):
     def __init__(self, spill: Spill, budget: int, block_size: int) -> None:
         Collector.__init__(self, spill, budget // 2, block_size, summing=True)
         self.most_held = min(budget // 4, SCATTER_BYTES)  # a buffer may be twice the size of what it holds
-        self.buckets, self.listed = [Buffer() for _ in range(1 << BUCKET_BITS)], Buffer()
+        self.buckets, self.listed = [Buffer() for _ in range(BUCKETS)], Buffer()
+        self.trays = Buffer()
+        extend(self.trays, BUCKETS * TRAY_BYTES)
 
     @cfunc
     @exceptval(-1)
@@ -94,27 +103,51 @@ class Scatter(Collector):
     @cfunc
     @exceptval(-1)
     def stage_total(self, text: p_uchar, length: Py_ssize_t, count: longlong) -> Py_ssize_t:
-        return self.deal(KEY_STR, text, length, count, None)
+        self.deal(KEY_STR, text, length, count, False)
+        return self.spill_if_full()
 
     @cfunc
     @inline
     @exceptval(-1)
-    def deal(
-        self, tag: cython.uchar, rest: p_uchar, length: Py_ssize_t, count: longlong, shown: bytes | None
-    ) -> Py_ssize_t:
-        bucket: Buffer = cast(Buffer, self.buckets[bucket_of(rest, length)])
-        before: Py_ssize_t = bucket.size
-        bucket.put_varint(1 + length)
-        key: p_uchar = extend(bucket, 1 + length)
-        key[0] = tag
-        memcpy(key + 1, rest, 32)  # both buffers have the slack, and a fixed size costs no branch
-        if length > 32:
-            memcpy(key + 33, rest + 32, length - 32)
-        prefetch(key + 128)  # there are too many buckets for the processor to foresee this
-        bucket.put_varint(2 * count + (shown is not None))
-        if shown is not None:
-            bucket.put_sized(shown, len(shown))
-        self.held += bucket.size - before
+    def deal(self, tag: uchar, rest: p_uchar, length: Py_ssize_t, count: longlong, is_shown: bint) -> Py_ssize_t:
+        """Add an entry to its bucket's tray, and return the bucket's number."""
+        number: Py_ssize_t = bucket_of(rest, length)
+        tray: p_uchar = self.trays.data + number * TRAY_BYTES
+        at: p_uchar = write_varint(tray + self.fills[number], 1 + length)
+        at[0] = tag
+        at += 1
+        if length <= SLACK:
+            memcpy(at, rest, SLACK)  # a fixed size costs no branch
+            at += length
+        elif length <= LONGEST_ON_TRAY:
+            memcpy(at, rest, length)
+            at += length
+        else:
+            self.fills[number] = at - tray
+            self.settle(number).put(rest, length)
+            self.held += length
+            at = tray
+        self.fills[number] = write_varint(at, 2 * count + is_shown) - tray
+        if self.fills[number] > FULL_TRAY:
+            self.settle(number)
+        return number
+
+    @cfunc
+    def settle(self, number: Py_ssize_t) -> Buffer:
+        """Empty a tray into its bucket. Small writes to so many buckets would each wait for memory."""
+        bucket: Buffer = cast(Buffer, self.buckets[number])
+        bucket.put(self.trays.data + number * TRAY_BYTES, self.fills[number])
+        self.held += self.fills[number]
+        self.fills[number] = 0
+        ahead: Py_ssize_t
+        for ahead in range(64, FULL_TRAY + 128, 64):
+            prefetch(bucket.data + bucket.size + ahead)
+        return bucket
+
+    @cfunc
+    @inline
+    @exceptval(-1)
+    def spill_if_full(self) -> Py_ssize_t:
         if self.held > self.most_held:
             self.spill(self.bucket_blocks(), False)
         return 0
@@ -136,16 +169,23 @@ class Scatter(Collector):
         for index in range(table.count):
             slot: pointer[Slot] = fetch_listed(table, slots + index, table.count - index)
             key: p_uchar = table.key_of(slot)
-            self.deal(key[0], key + 1, slot.length - 1, slot.amount, shown.get(slot.serial) if shown else None)
+            first_seen: bytes | None = shown.get(slot.serial) if shown else None
+            number: Py_ssize_t = self.deal(key[0], key + 1, slot.length - 1, slot.amount, first_seen is not None)
+            if first_seen is not None:
+                self.settle(number).put_sized(first_seen, len(first_seen))
+                self.held += len(first_seen)
+            self.spill_if_full()
         return 0
 
     def close(self) -> int:
         Collector.close(self)
-        if self.held:
+        if self.held or any([self.fills[number] for number in range(BUCKETS)]):
             self.spill(self.bucket_blocks(), False)
         return self.pairs
 
     def bucket_blocks(self) -> Iterator[bytes]:
+        for number in range(BUCKETS):
+            self.settle(number)
         block_size: Py_ssize_t = min(self.block_size, 1 + self.held // FEWEST_BLOCKS)
         block: Buffer = Buffer()
         bucket: Buffer

@@ -27,8 +27,8 @@ Item: Any = cython.struct(word=ulonglong, slot=pointer[Slot])
 # Neighbouring items that are not yet in order among themselves.
 Stretch: Any = cython.struct(items=pointer[Item], count=Py_ssize_t)
 
-FEW_ITEMS = declare(cython.const[Py_ssize_t], 32)
-LOOKAHEAD = declare(cython.const[Py_ssize_t], 16)
+FEW_ITEMS = declare(cython.const[Py_ssize_t], 24)
+LOOKAHEAD = declare(cython.const[Py_ssize_t], 24)
 
 
 @cfunc
@@ -63,7 +63,8 @@ def sorted_items(table: Table) -> Buffer:
                 shift: Py_ssize_t = max(0, 56 - leading_zeros(differing))
                 distribute(address(stretch), shift, cast(pointer[Item], scratch.data), unsorted)
             else:
-                insertion_sort(stretch.items, stretch.count)
+                if differing:
+                    sort_few(stretch.items, stretch.count)
                 push_ties(ties, stretch.items, stretch.count)
         depth += 7
     return result
@@ -148,12 +149,20 @@ def distribute(stretch: pointer[Stretch], shift: Py_ssize_t, scratch: pointer[It
 
 @cfunc
 @exceptval(check=False)
-def insertion_sort(items: pointer[Item], count: Py_ssize_t) -> void:
+def sort_few(items: pointer[Item], count: Py_ssize_t) -> void:
+    """An item's place is the number that come before it. That takes more steps than inserting, but no guesses."""
+    copy = declare(Item[24])
     index: Py_ssize_t
-    for index in range(1, count):
-        item: Item = items[index]
-        place: Py_ssize_t = index
-        while place and item.word < items[place - 1].word:
-            items[place] = items[place - 1]
-            place -= 1
-        items[place] = item
+    other: Py_ssize_t
+    if count == 2:
+        copy[0], copy[1] = items[0], items[1]
+        index = copy[1].word < copy[0].word
+        items[index], items[1 - index] = copy[0], copy[1]
+        return
+    memcpy(copy, items, count * sizeof(Item))
+    for index in range(count):
+        word: ulonglong = copy[index].word
+        place: Py_ssize_t = 0
+        for other in range(count):
+            place += copy[other].word < word + (other < index)  # of equal words the earlier is first; none is all ones
+        items[place] = copy[index]

@@ -24,7 +24,7 @@ from cython.cimports.mapfold.kernels.c import PyUnicode_DecodeUTF8, trailing_zer
 
 from .buffer import Buffer, extend
 from .keys import MAX_KEY_BYTES
-from .normalizer import LINE_END, PUNCTUATION, SPACE, Normalizer
+from .normalizer import SPACE, Normalizer
 from .sink import Sink, count_pair
 from .table import Probe, Table
 from .tally import PADDING, Tally, gather_flags, non_space_bits, word_bits
@@ -152,7 +152,8 @@ class NgramTally(Tally):
 
     def scan(self, block: bytearray) -> list[int]:
         self.text.size = self.starts.size = 0
-        self.normalizer.write(self.text, block, len(block), PUNCTUATION | LINE_END)
+        block += PADDING
+        self.normalizer.write(self.text, block, len(block) - len(PADDING), True)
         length: Py_ssize_t = self.text.size
         self.text.put_bytes(bytes(64))
         text: p_uchar = self.text.data
@@ -177,9 +178,10 @@ class NgramTally(Tally):
         for batch in range(1, count, 128):
             found: Py_ssize_t = 0
             for index in range(batch, min(batch + 128, count)):
-                in_a_row = (in_a_row + 1) & -(text[starts[index] - 1] == SPACE)
+                in_a_row = (in_a_row + 1) & -(starts[index] - starts[index - 1] > 1)
                 edges[2 * found], edges[2 * found + 1] = starts[max(index - n, 0)], starts[index] - 1
                 found += in_a_row >= n
+                in_a_row &= -(text[starts[index] - 1] == SPACE)
             for index in range(found):
                 table.aim(address(probes[index]), text + edges[2 * index], edges[2 * index + 1] - edges[2 * index])
             self.count_probes(probes, found)

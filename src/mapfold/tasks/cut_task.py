@@ -55,11 +55,6 @@ class CutTask(NamedTuple):
         attempt.outcome.splits += [list(cut_input(input, attempt.plan.input, cutter)) for input in self.inputs]
 
 
-def is_copy(split: Split) -> bool:
-    """Whether the split's file is a temporary one, dealt out from a stream."""
-    return split.lines_before is not None
-
-
 def copy_at(path: str) -> File:
     status = os.stat(path)
     return File(path, status.st_size, identity(status))

@@ -63,7 +63,7 @@ class _Runs:
         context, runs = self.attempt.context, self.attempt.outcome.runs
         # A task's first runs are likely to stay in the page cache, and then compressing them would only cost time.
         compress = self.written > 2 * context.budget
-        runs.append(write_run(blocks, context.folder, self.layout, 32 * context.workers, compress))
+        runs.append(write_run(blocks, context.folder, self.layout, 64 * context.workers, compress))
         self.written += runs[-1].offsets[-1]
 
 

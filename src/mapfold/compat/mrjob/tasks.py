@@ -19,7 +19,6 @@ from ...formats.output import Text
 from ...kernels import Sink
 from ...plan import BulkMapper, MapRecords
 from ...scratch import writing_temporary
-from ...tasks.cut_task import is_copy
 from ...tasks.failures import blaming
 from ..environment import task_variables, variables
 from ..process import Log, run_command
@@ -167,7 +166,7 @@ class StepMapper(BulkMapper):
 class RawMapper(StepMapper):
     def map_split(self, format: InputFormat, copy: MapRecords, sink: Sink) -> int:
         split, file = self.split, cast(File, self.split.file)
-        is_local = file.store is None and not is_copy(split)
+        is_local = file.store is None and not split.is_copy
         with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
             # mrjob's inline runner, its default, gives a file as it is. The others decompress it.
             if self.task.runner == "inline" or file.compression not in (".gz", ".bz2"):

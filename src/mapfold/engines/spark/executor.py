@@ -23,7 +23,7 @@ from ...shuffle.blocks import Extent
 from ...shuffle.pieces import Piece
 from ...shuffle.runs import KeyLayout, Run, merge_range, segments_of
 from ...tasks.attempt import Context, Outcome, run_task
-from ...tasks.cut_task import copy_at, is_copy
+from ...tasks.cut_task import copy_at
 from ...tasks.failures import blaming
 from ...tasks.map_task import Input
 from ...tasks.reduce_task import ReduceTask
@@ -122,7 +122,7 @@ class Stage(NamedTuple):
             files.append(Extent(piece.path, 0, piece.size).blocks() if writes_pairs(task) else chunks_of(piece.path))
         for splits in outcome.splits:
             for place, split in enumerate(splits):
-                if split.file and is_copy(split):
+                if split.file and split.is_copy:
                     splits[place] = split._replace(file=split.file._replace(location=f"{prefix}{len(files)}"))
                     files.append(chunks_of(split.file.location))
         return ((number, data) for number, file in enumerate(files) for data in file)
@@ -180,7 +180,7 @@ def _with_files(task: Any, files: dict[int, str], folder: str) -> Any:
             path, size = file_for(slot)
             split = split._replace(start=0, end=size, data=path)
         else:
-            split = split._replace(file=copy_at(file_for(slot)[0])) if is_copy(split) else as_seen_here(split)
+            split = split._replace(file=copy_at(file_for(slot)[0])) if split.is_copy else as_seen_here(split)
         inputs.append(input._replace(split=split))
     return task._replace(inputs=inputs)
 

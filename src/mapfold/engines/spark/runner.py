@@ -17,7 +17,7 @@ from ...shipping import Classes
 from ...shuffle.pieces import Piece, Shelf
 from ...shuffle.runs import segments_of
 from ...tasks.attempt import Context, Outcome, Task
-from ...tasks.cut_task import CutTask, Cutting, is_copy
+from ...tasks.cut_task import CutTask, Cutting
 from ...tasks.map_task import Input
 from ...tasks.reduce_task import ReduceTask
 from ...tasks.staging import Staged, Staging
@@ -228,5 +228,5 @@ def _needs(index: int, task: Any) -> Iterator[Need]:
             split = input.split
             if input.is_stored:
                 yield Need(index, slot, split.data, *stretch(split.data, split.start, split.start + split.size))
-            elif split.file and is_copy(split):
+            elif split.file and split.is_copy:
                 yield Need(index, slot, split.file.location)
