@@ -277,8 +277,8 @@ class Collector(Sink):
         ends: Buffer = Buffer()
         values: Buffer = gather_values(self.log, items, table.count, ends)
         self.log.size = 0
-        if not self.keeps_all:
-            self.log.release()  # the combiner needs the room
+        if 8 * self.log.capacity > self.budget:
+            self.log.release()  # a smaller one is kept, since fresh pages are slow to come
         # Reduce tasks divide the keys where blocks start, so even a small run gets a fair number.
         block_size: Py_ssize_t = min(self.block_size, 1 + (16 * table.count + values.size) // FEWEST_BLOCKS)
         block: Buffer = Buffer()
