@@ -1,6 +1,7 @@
 """Divide a step's input into map tasks."""
 
 from collections.abc import Iterator, Sequence
+from itertools import repeat
 
 from ..components import Mapper
 from ..engines.base import Engine, Runner
@@ -25,18 +26,30 @@ def _work(input: Input, smallest_task: int) -> int:
     return split.size * (_COMPRESSION_RATIO if split.file.compression else 1) + _COST_OF_A_FILE
 
 
+def _rounds(share: int, smallest: int, smallest_last: int, largest: int) -> Iterator[int]:
+    """The sizes of one worker's tasks. They shrink, so that workers of unequal speed still finish close together."""
+    left = share
+    while left > largest or left * 2 // 5 >= max(share // 7, smallest_last):
+        size = min(left * 3 // 5, largest)
+        yield size
+        left -= size
+    yield from repeat(max(left, smallest))
+
+
 def map_inputs(inputs: Sequence[Input], step: Step, engine: Engine, runner: Runner) -> Iterator[list[Input]]:
     """The inputs of each task, in input order."""
     workers = runner.workers
     if step.counting_mapper:
-        # Each task has to sort and write its distinct keys, so the cheapest mappers are best served by few tasks.
-        tasks_each, smallest, largest = 1, 4 * _MIB, 1024 * _MIB
+        # Each task has to write its distinct keys, so the cheapest mappers are best served by few tasks.
+        smallest, smallest_last, largest = 4 * _MIB, 24 * _MIB, 1024 * _MIB
     else:
-        tasks_each, smallest, largest = 3, _MIB // 4 if step.is_stock else _MIB // 16, 256 * _MIB
+        smallest = smallest_last = _MIB // 4 if step.is_stock else _MIB // 16
+        largest = 256 * _MIB
     unknown = 1 if step.is_stock and is_stock(runner.context.plan.input) else smallest
     total = sum(_work(input, unknown) for input in inputs)
-    rounds = max(tasks_each, -(-total // (largest * workers)))
-    task_size = engine.split_size or max(total // (rounds * workers) + 1, smallest)
+    rounds = _rounds(total // workers + 1, smallest, smallest_last, largest)
+    sizes = repeat(engine.split_size) if engine.split_size else (size for size in rounds for _ in range(workers))
+    task_size = next(sizes)
     fixed = engine.split_size or (
         _STATEFUL_SPLIT if isinstance(step.mapper, Mapper) and not is_stock(step.mapper) else 0
     )
@@ -62,6 +75,7 @@ def map_inputs(inputs: Sequence[Input], step: Step, engine: Engine, runner: Runn
         is_stream_split = input.split.is_copy and input.split.size >= cutting.stream_size(0)
         if room <= 0 or is_stream_split or len(task) == _MOST_SPLITS_IN_A_TASK:
             yield task
+            task_size = next(sizes)
             task, room = [], task_size + (room if -task_size < room < 0 else 0)
     if task:
         yield task
