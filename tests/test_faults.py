@@ -167,22 +167,23 @@ def test_the_forked_workers_of_a_built_in_are_retried_and_end_with_it(sh, victim
             assert (rows, b"retried" in summary) == (b"a\t8000\nb\t4000\n", True)
 
 
-@pytest.mark.parametrize("has_thread", [False, True])
-def test_a_worker_leaves_the_callers_files_and_handlers_alone(sh, has_thread):
+@pytest.mark.parametrize(
+    "hindrance", ["", "threading.Thread(target=threading.Event().wait, daemon=True).start()", "held = bytes(1 << 30)"]
+)
+def test_a_worker_leaves_the_callers_files_and_handlers_alone(sh, hindrance):
     sh.write("text", "a b a\n" * 100)
     printed = sh.python(f"""
         import atexit, os, sys, threading, mapfold as mf
         forks, log = [], open("log", "w")
         os.register_at_fork(before=lambda: forks.append(1))
         atexit.register(print, "end")
-        if {has_thread}:
-            threading.Thread(target=threading.Event().wait, daemon=True).start()
+        {hindrance}
         log.write("once")
         print("start")
         print(list(mf.jobs.words().run("text", engine=mf.Local(2, split_size=100))), bool(forks))
         log.close()
     """)
-    is_forked = sys.platform == "linux" and not has_thread
+    is_forked = sys.platform == "linux" and not hindrance
     assert (printed, sh.read("log")) == (["start", f"[('a', 200), ('b', 100)] {is_forked}", "end"], "once")
 
 

@@ -12,6 +12,7 @@ from .worker import serve
 _BOOT = (
     "import sys; sys.path.append(sys.argv[1]); from mapfold.engines.worker import serve; serve(*map(int, sys.argv[2:]))"
 )
+_LARGEST_FORK_KIB = 1 << 20
 _PACKAGE_PARENT = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
 
 
@@ -27,7 +28,7 @@ def launch(pipes: tuple[int, int, int], is_stock: bool, prints_to: int) -> Proce
     """A fork is ready a tenth of a second sooner, but is safe only without threads, and would show a user's code the
     caller's open files and random state.
     """
-    if is_stock and _is_only_thread():
+    if is_stock and _is_small_and_alone():
         return _Fork(pipes)
     import subprocess
 
@@ -41,11 +42,13 @@ def launch(pipes: tuple[int, int, int], is_stock: bool, prints_to: int) -> Proce
     )
 
 
-def _is_only_thread() -> bool:
-    """Libraries start threads that Python does not know of. Only Linux lists those."""
+def _is_small_and_alone() -> bool:
+    """Whether this process is quick to copy and has one thread. Only Linux tells of those that libraries start."""
     try:
-        return len(os.listdir("/proc/self/task")) == 1
-    except OSError:
+        with open("/proc/self/status", "rb") as file:
+            status = dict(line.split()[:2] for line in file if line.startswith((b"Threads:", b"VmData:")))
+        return status[b"Threads:"] == b"1" and int(status[b"VmData:"]) < _LARGEST_FORK_KIB
+    except (OSError, KeyError):
         return False
 
 
