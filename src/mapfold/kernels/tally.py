@@ -32,6 +32,7 @@ from .keys import MAX_KEY_BYTES
 from .sink import Sink, emit
 from .table import Probe, Slot, Table, fetch_listed, find_slot, slots_in_use
 
+PASSED_FOR_ONE_TRIED = declare(cython.const[Py_ssize_t], 16)
 APOSTROPHE = declare(cython.const[uchar], 39)
 PADDING = b" " * 96
 
@@ -44,6 +45,7 @@ class Tally:
     sink: Sink
     budget: Py_ssize_t
     listed: Buffer
+    passing: Py_ssize_t  # how many more chunks go straight to the sink
     refine: Callable[[str], Iterable[Any]]
     label = declare(object, visibility="public")
     continued = declare(Py_ssize_t, visibility="readonly")  # lines of the last block that only continue a record
@@ -67,11 +69,20 @@ class Tally:
     @exceptval(-1)
     def count_probes(self, probes: pointer[Probe], count: Py_ssize_t) -> Py_ssize_t:
         table: Table = self.table
-        if table.footprint(count) > self.budget or table.is_spent(count):
+        index: Py_ssize_t
+        if self.passing > 0:
+            self.passing -= count
+            for index in range(count):
+                self.give(probes[index].data, probes[index].length, 1)
+            return 0
+        if table.is_spent(count):
+            # If hardly any came twice, counting them here is wasted, so the table is left out for a while.
+            self.passing = PASSED_FOR_ONE_TRIED * table.count if 4 * table.lookups < 5 * table.count else 0
+            self.flush()
+        elif table.footprint(count) > self.budget:
             self.flush()
         table.make_room(count)
         table.fetch_long_keys(probes, count)
-        index: Py_ssize_t
         for index in range(count):
             find_slot(table, probes + index).amount += 1
         return 0
