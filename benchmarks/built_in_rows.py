@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from benchmarks import inputs
+from benchmarks import answers, inputs
 from benchmarks.inputs import CHINESE, ENGLISH, LIBRARY, NOTES, PHRASES, SEARCH_LOG_GBK, Input, prose
 from benchmarks.inputs.vocabulary import LANDMARKS
 from benchmarks.programs import (
@@ -66,6 +66,13 @@ def _ngram_row(n: int) -> Row:
     return _row(f"ngram-{n}", title, job, ENGLISH, rivals, faster(2), half_the_memory())
 
 
+def _jieba_row() -> Row:
+    rivals = (peer("Python", "jieba_words", CHINESE, label="jieba"),)
+    row = _row("jieba", "`words`, Chinese, against a loop over jieba", WORDS, CHINESE, rivals, faster(30))
+    cli, api, rival = (replace(each, answer=answers.but_for_one_chinese_word) for each in (row.cli, row.api, *rivals))
+    return replace(row, cli=cli, api=api, rivals=(rival,), one_worker=None, small_scale=None)
+
+
 def _top_row(name: str, title: str, source: Input, query: str, speedup: float, field: int | str) -> Row:
     job = ("top", "--field", str(field)), f"top({field!r})"
     return _row(name, f"`top --field {field}`, {title}", job, source, query_engines(query, source), faster(speedup))
@@ -108,15 +115,7 @@ ROWS = (
         references=(peer("Python", "chinese_words_in_a_pool", CHINESE, label="rjieba on every core"),),
         small_scale=0.01,
     ),
-    _row(
-        "jieba",
-        "`words`, Chinese, against a loop over jieba",
-        WORDS,
-        CHINESE,
-        (peer("Python", "jieba_words", CHINESE, label="jieba"),),
-        faster(30),
-        small_scale=None,
-    ),
+    _jieba_row(),
     _top_row("top", "search log", inputs.SEARCH_LOG, "top_queries", 2, field=3),
     _top_row("top-csv", "CSV", inputs.SALES, "top_products", 1, field="product"),
     _top_row("top-parquet", "the CSV as Parquet", inputs.SALES_PARQUET, "top_parquet_products", 1, field="product"),

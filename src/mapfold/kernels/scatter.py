@@ -269,7 +269,7 @@ class Gather(Collector):
         else:
             for index in range(count):
                 if slots[index].amount >= sink.least:
-                    give_slot(table, slots[index], sink)
+                    give_slot(table, fetch_listed(table, slots + index, count - index), sink)
         table.clear()
         return count
 
