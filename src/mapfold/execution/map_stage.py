@@ -41,7 +41,7 @@ def map_inputs(inputs: Sequence[Input], step: Step, engine: Engine, runner: Runn
     workers = runner.workers
     if step.counting_mapper:
         # Each task has to write its distinct keys, so the cheapest mappers are best served by few tasks.
-        smallest, smallest_last, largest = 4 * _MIB, 24 * _MIB, 160 * _MIB
+        smallest, smallest_last, largest = 4 * _MIB, 24 * _MIB, 128 * _MIB
     else:
         smallest = smallest_last = _MIB // 4 if step.is_stock else _MIB // 16
         largest = 256 * _MIB

@@ -27,7 +27,6 @@ from cython.cimports.mapfold.kernels.c import PyUnicode_DecodeUTF8, trailing_zer
 
 from .buffer import Buffer, extend
 from .tally import APOSTROPHE, PADDING, gather_flags, is_between, is_letter, is_space, is_word_byte
-from .values import utf8_of
 from .writers import CR, LF
 
 SPACE = declare(cython.const[uchar], 32)
@@ -68,12 +67,33 @@ def is_odd(byte: uchar, words: uchar) -> uchar:
     return ((byte >= 0x80) + (byte == APOSTROPHE)) & words | may_be_space
 
 
+@cfunc
+@inline
+def put_character(out: Buffer, character: pointer[Character]) -> Py_ssize_t:
+    memcpy(extend(out, 4), address(character.form), 4)
+    out.size -= 4 - character.length
+    return 0
+
+
+@cfunc
+def han_text(characters: pointer[Character], count: Py_ssize_t) -> str:
+    """The runs of Han, each followed by a space. Cutting them all in one call is a quarter faster."""
+    text: Buffer = Buffer()
+    index: Py_ssize_t
+    for index in range(count - 1):  # the last is a blank
+        if characters[index].role == ROLE_HAN:
+            put_character(text, characters + index)
+            if characters[index + 1].role != ROLE_HAN:
+                text.put_byte(SPACE)
+    return PyUnicode_DecodeUTF8(cast(p_char, text.data), text.size, cython.NULL)
+
+
 @final
 @cclass
 class Normalizer:
     """Cuts text into chunks at ASCII white space or, with `words`, at all ASCII but letters, digits and apostrophes.
 
-    `describe` is asked once for each character's role and form, and `cut` divides each run of Han. `by_rule` gives the
+    `describe` is asked once for each character's role and form, and `cut` divides runs of Han. `by_rule` gives the
     normal text of a chunk in which any character has no simple role.
     """
 
@@ -247,6 +267,8 @@ class Normalizer:
     def write_spelled(self, out: Buffer, characters: pointer[Character], count: Py_ssize_t) -> Py_ssize_t:
         last: uchar = ROLE_BLANK
         token: Py_ssize_t = out.size
+        han_words: Any = None
+        word_end: Py_ssize_t = 0
         index: Py_ssize_t
         for index in range(count):
             role: uchar = characters[index].role
@@ -256,30 +278,20 @@ class Normalizer:
                     role = ROLE_LETTER
                 else:
                     role = ROLE_BLANK if min(last, after) >= ROLE_LETTER else ROLE_STOP
-            if role != last or role == ROLE_ALONE:
-                if last == ROLE_HAN:
-                    self.end_han(out, token)
-                elif last >= ROLE_LETTER:
+            if role != last or role == ROLE_ALONE or (role == ROLE_HAN and index == word_end):
+                if last >= ROLE_LETTER:
                     self.end_token(out, token)
                 if role == ROLE_STOP:
                     out.put_byte(LF)
+                elif role == ROLE_HAN:
+                    if han_words is None:
+                        han_words = iter(self.cut(han_text(characters + index, count - index)))
+                    elif last != ROLE_HAN:
+                        next(han_words)  # the space between two runs
+                    word_end = index + len(next(han_words))
                 token, last = out.size, role
             if role >= ROLE_LETTER:
-                memcpy(extend(out, 4), address(characters[index].form), 4)
-                out.size -= 4 - characters[index].length
-        return 0
-
-    @cfunc
-    @exceptval(-1)
-    def end_han(self, out: Buffer, start: Py_ssize_t) -> Py_ssize_t:
-        run: str = PyUnicode_DecodeUTF8(cast(p_char, out.data + start), out.size - start, cython.NULL)
-        length: Py_ssize_t = 0
-        out.size = start
-        for word in self.cut(run):
-            start = out.size
-            text: p_uchar = utf8_of(word, address(length))
-            out.put(text, length)
-            self.end_token(out, start)
+                put_character(out, characters + index)
         return 0
 
     @cfunc
