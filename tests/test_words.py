@@ -98,6 +98,14 @@ def test_more_distinct_words_than_a_table_is_let_hold(sh, ngram, memory):
         assert (list(result), result.summary.keys) == (expected[:n], len(counts))
 
 
+@pytest.mark.kernels
+@pytest.mark.parametrize(("ngram", "top"), [(1, [("7", 3), ("8", 3)]), (2, [("7 8", 3), ("0 1", 1)])])
+def test_so_many_new_words_that_the_table_is_left_out(sh, ngram, top):
+    path = sh.write("a", " ".join(map(str, range(700_000))) + "\n7 8\n7 8")
+    result = mf.jobs.words(mf.Words(ngram=ngram), n=2).run(path, engine=mf.Inline(split_size="64M"))
+    assert (list(result), result.summary.keys, result.summary.pairs) == (top, 700_001 - ngram, 700_007 - 3 * ngram)
+
+
 @pytest.mark.parametrize(
     ("options", "expected"),
     [

@@ -38,6 +38,7 @@ LONG_KEY = declare(ulonglong, 0xFF00000000000000)
 CACHED_BYTES = declare(cython.const[Py_ssize_t], 1 << 19)
 CACHED_SLOTS = declare(cython.const[Py_ssize_t], 1 << 16)
 LOOKUPS_FOR_A_KEY = declare(cython.const[Py_ssize_t], 4)
+SAMPLED_SLOTS = declare(cython.const[Py_ssize_t], 128)
 FEWEST_SLOTS = declare(cython.const[Py_ssize_t], 64)
 # Random, so that nobody can prepare keys that collide. No result depends on the order of the slots.
 SEED = declare(ulonglong, int.from_bytes(os.urandom(8)) | 1 << 63)
@@ -87,12 +88,13 @@ class Table:
     capacity: Py_ssize_t
     count: Py_ssize_t
     lookups: Py_ssize_t
+    sampled: set[int]
     salt_low: ulonglong
     salt_high: ulonglong
 
     def __init__(self, hashed: cython.bint = True) -> None:
         self.hashed = hashed
-        self.long_keys = Buffer()
+        self.long_keys, self.sampled = Buffer(), set()
         # Keys taken in the slot order of one table would pile up in another that placed them the same way.
         self.salt_low, self.salt_high = int.from_bytes(os.urandom(8)), int.from_bytes(os.urandom(8))
         self.allocate(FEWEST_SLOTS)
@@ -136,10 +138,25 @@ class Table:
 
     @cfunc
     @inline
-    @exceptval(check=False)
+    @exceptval(-1)
     def is_spent(self, more: Py_ssize_t) -> cython.bint:
         """Whether it would have to outgrow the cache for keys that seldom come again, and is better emptied."""
-        return self.capacity >= CACHED_SLOTS and self.is_crowded(more) and self.lookups < LOOKUPS_FOR_A_KEY * self.count
+        if self.capacity < CACHED_SLOTS or not self.is_crowded(more) or self.lookups >= LOOKUPS_FOR_A_KEY * self.count:
+            return False
+        return not self.had_these_keys()
+
+    @cfunc
+    @exceptval(-1)
+    def had_these_keys(self) -> cython.bint:
+        """Whether most were here before it was emptied. The first slots are a fair sample, and always the same one."""
+        sample: set[int] = set()
+        index: Py_ssize_t
+        for index in range(SAMPLED_SLOTS):
+            if self.slots[index].high:
+                sample.add(self.hash_of(self.slots + index))
+        is_familiar: cython.bint = 5 * len(sample & self.sampled) > 3 * len(sample)
+        self.sampled |= sample
+        return is_familiar
 
     @cfunc
     @inline

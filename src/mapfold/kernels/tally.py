@@ -32,6 +32,7 @@ from .keys import MAX_KEY_BYTES
 from .sink import Sink, emit
 from .table import Probe, Slot, Table, fetch_listed, find_slot, slots_in_use
 
+FIRST_TRIALS = declare(cython.const[Py_ssize_t], 16)  # enough to tell if there are under half a million keys
 PASSED_FOR_ONE_TRIED = declare(cython.const[Py_ssize_t], 16)
 APOSTROPHE = declare(cython.const[uchar], 39)
 PADDING = b" " * 96
@@ -45,6 +46,7 @@ class Tally:
     sink: Sink
     budget: Py_ssize_t
     listed: Buffer
+    trials: Py_ssize_t  # how often the table has been spent
     passing: Py_ssize_t  # how many more chunks go straight to the sink
     refine: Callable[[str], Iterable[Any]]
     label = declare(object, visibility="public")
@@ -77,7 +79,9 @@ class Tally:
             return 0
         if table.is_spent(count):
             # If hardly any came twice, counting them here is wasted, so the table is left out for a while.
-            self.passing = PASSED_FOR_ONE_TRIED * table.count if 4 * table.lookups < 5 * table.count else 0
+            is_wasted: cython.bint = 4 * table.lookups < 5 * table.count
+            self.trials += 1
+            self.passing = PASSED_FOR_ONE_TRIED * table.count if is_wasted and self.trials > FIRST_TRIALS else 0
             self.flush()
         elif table.footprint(count) > self.budget:
             self.flush()
