@@ -81,13 +81,11 @@ class Scatter(Collector):
     fills = declare(cython.uint[512])
     held: Py_ssize_t
     most_held: Py_ssize_t
-    listed: Buffer
 
     def __init__(self, spill: Spill, budget: int, block_size: int) -> None:
         Collector.__init__(self, spill, budget // 2, block_size, summing=True)
         self.most_held = min(budget // 4, SCATTER_BYTES)  # a buffer may be twice the size of what it holds
-        self.buckets, self.listed = [Buffer() for _ in range(BUCKETS)], Buffer()
-        self.trays = Buffer()
+        self.buckets, self.trays = [Buffer() for _ in range(BUCKETS)], Buffer()
         extend(self.trays, BUCKETS * TRAY_BYTES)
 
     @cfunc
@@ -164,7 +162,7 @@ class Scatter(Collector):
             length: Py_ssize_t = read_note(address(at), address(serial))
             shown[serial] = cast(cython.p_char, at - length)[:length]
         self.log.size = 0
-        slots: pointer[pointer[Slot]] = slots_in_use(table, self.listed)
+        slots: pointer[pointer[Slot]] = slots_in_use(table)
         index: Py_ssize_t
         for index in range(table.count):
             slot: pointer[Slot] = fetch_listed(table, slots + index, table.count - index)
@@ -211,11 +209,8 @@ class Scatter(Collector):
 class Gather(Collector):
     """Adds up the buckets of a Scatter. One that does not fit in memory is spilled, as in any other shuffle."""
 
-    listed: Buffer
-
     def __init__(self, spill: Spill, budget: int, block_size: int) -> None:
         Collector.__init__(self, spill, budget, block_size, summing=True)
-        self.listed = Buffer()
 
     def take_buckets(self, merge: Merge) -> bool:
         """Take one, or several if they are small. False if there was none left."""
@@ -262,7 +257,7 @@ class Gather(Collector):
         """Hand on the sums in any order, and return their number."""
         table: Table = self.table
         count: Py_ssize_t = table.count
-        slots: pointer[pointer[Slot]] = slots_in_use(table, self.listed)
+        slots: pointer[pointer[Slot]] = slots_in_use(table)
         index: Py_ssize_t
         if self.log.size:
             Merge([self.blocks()], b"", False, False).add_up(sink)

@@ -84,6 +84,7 @@ class Table:
     hashed: cython.bint
     memory: Buffer
     long_keys: Buffer
+    listed: Buffer  # what `slots_in_use` last gave
     slots: pointer[Slot]
     capacity: Py_ssize_t
     count: Py_ssize_t
@@ -94,7 +95,7 @@ class Table:
 
     def __init__(self, hashed: cython.bint = True) -> None:
         self.hashed = hashed
-        self.long_keys, self.sampled = Buffer(), set()
+        self.long_keys, self.listed, self.sampled = Buffer(), Buffer(), set()
         # Keys taken in the slot order of one table would pile up in another that placed them the same way.
         self.salt_low, self.salt_high = int.from_bytes(os.urandom(8)), int.from_bytes(os.urandom(8))
         self.allocate(FEWEST_SLOTS)
@@ -285,8 +286,9 @@ def occupy(table: Table, slot: pointer[Slot], probe: pointer[Probe]) -> pointer[
 
 
 @cfunc
-def slots_in_use(table: Table, room: Buffer) -> pointer[pointer[Slot]]:
+def slots_in_use(table: Table) -> pointer[pointer[Slot]]:
     """Each slot is written down, and kept only if it is in use, which saves a branch that cannot be foreseen."""
+    room: Buffer = table.listed
     room.size = 0
     slots: pointer[pointer[Slot]] = cast(pointer[pointer[Slot]], extend(room, (table.count + 1) * sizeof(p_uchar)))
     count: Py_ssize_t = 0

@@ -27,7 +27,7 @@ from cython import (
 )
 from cython.cimports.mapfold.kernels.c import PyUnicode_DecodeUTF8
 
-from .buffer import Buffer, load_word
+from .buffer import load_word
 from .keys import MAX_KEY_BYTES
 from .sink import Sink, emit
 from .table import Probe, Slot, Table, fetch_listed, find_slot, slots_in_use
@@ -45,7 +45,6 @@ class Tally:
     table: Table
     sink: Sink
     budget: Py_ssize_t
-    listed: Buffer
     trials: Py_ssize_t  # how often the table has been spent
     passing: Py_ssize_t  # how many more chunks go straight to the sink
     refine: Callable[[str], Iterable[Any]]
@@ -55,7 +54,6 @@ class Tally:
 
     def __init__(self, sink: Sink, budget: int, refine: Callable[[str], Iterable[Any]]) -> None:
         self.table, self.sink, self.budget, self.refine = Table(), sink, budget, refine
-        self.listed = Buffer()
 
     def can_take(self, block: bytearray) -> bool:
         """False if the block might hold an item too long to be a key. The mapper can tell on which line that is."""
@@ -105,7 +103,7 @@ class Tally:
     def flush(self) -> Py_ssize_t:
         table: Table = self.table
         self.sink.expect(table.count)
-        slots: pointer[pointer[Slot]] = slots_in_use(table, self.listed)
+        slots: pointer[pointer[Slot]] = slots_in_use(table)
         index: Py_ssize_t
         for index in range(table.count):
             slot: pointer[Slot] = fetch_listed(table, slots + index, table.count - index)

@@ -41,7 +41,7 @@ class MapTask(NamedTuple):
 
     @collection_paused()
     def __reduce__(self) -> Any:
-        """As plain tuples, which pickle many times faster than named ones. A task may have 100,000 inputs."""
+        """As plain tuples, which pickle many times faster than named ones. A task may have thousands of inputs."""
         inputs = [(split[:4], split.file and split.file[:], split[5:], stored) for split, stored in self.inputs]
         return _unpickled, (self.step, inputs, self.target)
 
