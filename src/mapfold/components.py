@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Set
 from typing import IO, TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
 
 from .errors import BadRecord
@@ -108,6 +108,13 @@ class InputFormat(Component):
 
     def advance(self, count: int) -> None:
         """Call this with the number of bytes just read, to show progress within a split."""
+
+    def note(self, fact: Hashable) -> None:
+        """Call this while reading, with something that `review` should know."""
+
+    def review(self, facts: Set[Any]) -> Iterable[str]:
+        """Given every task's notes once the input is read: lines for the job's summary. It may raise InputError."""
+        return ()
 
 
 class Mapper(Component):

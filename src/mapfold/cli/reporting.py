@@ -133,6 +133,7 @@ def _summary(
             f"{stage}: {end - start:.3f} s"
             for (stage, end), start in zip(progress.stages.items(), starts, strict=False)
         ]
+    lines += summary.notes
     lines += [f"counter {name}: {count:,}" for name, count in sorted(summary.counters.items(), key=str)]
     facts = [f"{plural(summary.records, 'record')} read", *found(summary)]
     if summary.retries:

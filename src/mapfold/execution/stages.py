@@ -69,6 +69,8 @@ class Stages:
         outcomes = self._run(
             self._name("map", index), (MapTask(index, group, target) for group in groups), total, on_done
         )
+        if not index:
+            self.summary.notes += self.plan.input.review({fact for outcome in outcomes for fact in outcome.facts})
         skipped.finish()
         return outcomes
 

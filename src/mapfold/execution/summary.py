@@ -21,6 +21,7 @@ class Summary:
         self.rows = 0  # in the result
         self.skipped = 0
         self.skipped_examples: list[str] = []
+        self.notes: list[str] = []  # what the input format has to say, such as the title rows that it passed over
         self.retries = 0  # tasks that were run again because their worker died
         self.counters: Counter[Any] = Counter()
 

@@ -1,6 +1,6 @@
 """Counts of given phrases."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from itertools import chain, repeat
 from typing import Any
 
@@ -192,6 +192,9 @@ class PhraseInput(InputFormat):
 
     def splits(self, source: str) -> Iterable[Split]:
         return self.format.splits(source)
+
+    def review(self, facts: Set[Any]) -> Iterable[str]:
+        return self.format.review(facts)
 
     def for_file(self, split: Split) -> InputFormat:
         format = self.format.for_file(split)

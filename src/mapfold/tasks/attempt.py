@@ -46,6 +46,7 @@ class Outcome:
         self.records = 0
         self.pairs = 0
         self.groups = 0
+        self.facts: set[Any] = set()  # what the input format noted
         self.bad: dict[str, BadRecords] = {}
         self.splits: list[list[Split]] = []  # of each input of a CutTask
         self.place = ""  # what a LocateTask found

@@ -113,6 +113,7 @@ class _SplitMapper:
         self.attempt, self.step, self.split, self.place, self.sink = attempt, step, input.split, place, sink
         self.format = attempt.fresh(input.format(attempt.plan.input))
         self.format.advance = attempt.advance  # type: ignore[method-assign, assignment]
+        self.format.note = attempt.outcome.facts.add  # type: ignore[method-assign, assignment]
         self.mapper = attempt.fresh(step.mapper)
         self.function: Function | None = self.mapper.map if isinstance(self.mapper, Mapper) else self.mapper
         if isinstance(self.mapper, Mapper) and self.mapper.runs_user_code:
