@@ -23,6 +23,7 @@ from .tasks.attempt import Attempt, Context
 from .tasks.commit import Output
 from .tasks.failures import blaming
 from .tasks.map_task import Input
+from .tasks.receipt import Origin
 from .tasks.sinks import Target
 from .tasks.staging import copy_pieces
 from .urls import without_credentials
@@ -40,7 +41,9 @@ def run_plan(
     keep: bool,
     progress: Progress | None,
 ) -> Result:
-    output = Output(os.fspath(to), overwrite) if isinstance(to, (str, os.PathLike)) else None
+    output = (
+        Output(os.fspath(to), overwrite, Origin(plan.steps, sources)) if isinstance(to, (str, os.PathLike)) else None
+    )
     if output and output.suffix:
         plan = plan._replace(output=plan.output.for_suffix(output.suffix))
     with unwinding_on_termination(), ExitStack() as on_failure, ExitStack() as at_end:

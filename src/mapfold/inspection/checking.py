@@ -19,6 +19,7 @@ from ..scratch import Scratch
 from ..shipping import Classes
 from ..signals import unwinding_on_termination
 from ..tasks.attempt import Context
+from ..tasks.receipt import Origin
 from .comparing import Comparer, Difference
 from .engines import Start, altered
 from .replay import Replay
@@ -61,10 +62,10 @@ def checked(
 ) -> Iterator[Engine]:
     """Check the job, and give the engine for the run that counts. `options` are the rest of those for `job.run`."""
     with unwinding_on_termination(), closing(Scratch(getattr(engine, "tmp", None))) as scratch:
-        with using(as_configuration(options.get("config"))):
-            replay = Replay(scratch.path, to, options.get("overwrite", False))
-        engine = altered(engine, replay.start)
         sources = list(source) if isinstance(source, (list, tuple)) else [source]
+        with using(as_configuration(options.get("config"))):
+            replay = Replay(scratch.path, to, options.get("overwrite", False), Origin(job.steps, sources))
+        engine = altered(engine, replay.start)
         _Check(job, sources, engine, {**options, "keep": True}).run()
         yield engine
 

@@ -12,6 +12,7 @@ from ..tasks.attempt import Context
 from ..tasks.commit import Output
 from ..tasks.cut_task import Cutting, cut_input
 from ..tasks.map_task import Input
+from ..tasks.receipt import Origin
 from .engines import Start
 
 Cut = Callable[[Sequence[Input], Cutting], Iterator[Input]]
@@ -20,12 +21,12 @@ Cut = Callable[[Sequence[Input], Cutting], Iterator[Input]]
 class Replay:
     """A pipe can be read only once, so it is copied to `folder`. The job's earlier output, in `to`, is not input."""
 
-    def __init__(self, folder: str, to: object, overwrite: bool) -> None:
+    def __init__(self, folder: str, to: object, overwrite: bool, origin: Origin) -> None:
         self.folder = folder
         self.copies: dict[str, File] = {}
         self.earlier: set[File] = set()
         is_there = isinstance(to, (str, os.PathLike)) and exists(os.fspath(to))
-        self.output = Output(os.fspath(to), overwrite) if is_there else None  # type: ignore[call-overload]
+        self.output = Output(os.fspath(to), overwrite, origin) if is_there else None  # type: ignore[call-overload]
 
     def start(self, start: Start, context: Context, classes: Classes) -> Runner:
         runner = start(context, classes)

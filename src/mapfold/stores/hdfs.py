@@ -91,7 +91,7 @@ class Hdfs(Store):
         with self._calling():
             from hdfs_native import WriteOptions
 
-            writer = self._fs.client.create(path, WriteOptions(create_parent=False))
+            writer = self._fs.client.create(path, WriteOptions(create_parent=False, overwrite=True))
             try:
                 file = io.BufferedWriter(_Counting(writer), _WRITE_SIZE)
                 yield file

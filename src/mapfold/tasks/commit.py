@@ -4,7 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from functools import partial
 
 from ..compression import split_suffix
@@ -13,6 +13,7 @@ from ..files import METADATA, SUCCESS, File
 from ..urls import resolve, without_credentials
 from .local_commit import OnDisk
 from .place import Place
+from .receipt import Origin
 from .staging import Staged, copy_pieces, writing
 
 __all__ = ["Output", "copy_pieces"]
@@ -26,12 +27,13 @@ _REPLACEABLE = rf"{_PART}(?:\.(?:gz|bz2|zst|deflate|snappy|lz4))?|{SUCCESS}|{re.
 class Output:
     """A claim on a path or URL, from the start of a job to its commit."""
 
-    def __init__(self, path: str, overwrite: bool) -> None:
+    def __init__(self, path: str, overwrite: bool, origin: Origin | None = None) -> None:
         if not path:
             raise UsageError("the output must be a path or a URL, not empty")
         where = resolve(path)
         self.shown = without_credentials(path) if isinstance(where, str) else str(where)
-        self.overwrite = overwrite
+        self.overwrite, self._origin = overwrite, origin or Origin()
+        self._is_in_input = False
         kind, self.compression = split_suffix(path)
         is_file = kind in _TEXT_KINDS or (kind in _OTHER_KINDS and not self.compression)
         if self.compression and not (is_file and self.compression in (".gz", ".zst")):
@@ -53,8 +55,10 @@ class Output:
 
     def check(self, inputs: Sequence[tuple[str, File]], side_files: Iterable[str]) -> set[File]:
         """Refuse the output unless it is safe to write. Returns the inputs that are only the job's earlier output."""
-        earlier = set()
+        earlier = {}
         with writing(self.shown):
+            folders = {file.in_folder for _, file in inputs} - {""} if inputs else self._origin.paths()
+            self._is_in_input = any(map(self._place.is_below, folders))
             if self._place.kind():
                 holds, is_above = self._place.holder(), self._place.is_above
                 for path, file in inputs:
@@ -63,12 +67,20 @@ class Output:
                             raise OutputError(
                                 f"the output {self.shown} is or holds the input {path}; choose another output"
                             )
-                        earlier.add(file)
+                        earlier[file] = path
                 code = (getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values()))
                 self._spare(holds, [*side_files, *filter(None, code)])
                 self._check_replaceable()
+                if earlier and self._place.read_receipt() != self._receipt():
+                    raise OutputError(
+                        f"the output {self.shown} is or holds the input {min(earlier.values())}, and nothing shows "
+                        "that this same job wrote it; choose another output, or remove this one yourself"
+                    )
             self._place.prepare()
-        return earlier
+        return set(earlier)
+
+    def _receipt(self) -> bytes:
+        return self._origin.receipt(self._place.versions())
 
     def spare(self, needed: Iterable[File]) -> None:
         """Refuse the output if it is or holds one of these."""
@@ -107,3 +119,6 @@ class Output:
             makers[SUCCESS] = partial(self.staging.join, [])
         with writing(self.shown):
             self._place.commit(makers, self._check_replaceable)  # again, for a long job may find it changed
+        if self._is_in_input:
+            with suppress(OSError):  # the output is whole; at worst, the next run refuses to replace it
+                self._place.write_receipt(self._receipt())

@@ -14,7 +14,8 @@ from contextlib import contextmanager, suppress
 from ..errors import OutputError
 from ..files import File, identity
 from ..scratch import empty_locked, remove_locked, sweep, try_lock
-from .place import HIDDEN, Kind, Makers
+from .permissions import copy_local, counterparts
+from .place import HIDDEN, RECEIPT, Kind, Makers
 from .staging import Staging, writing
 
 
@@ -38,7 +39,7 @@ class OnDisk:
         try:
             with writing(self.shown):
                 sweep(self._parent, HIDDEN, 8, _release)
-                lock = self._lock()
+                lock = self._lock(missing)
                 _restore(self._staging)
                 empty_locked(self._staging)
             yield
@@ -49,7 +50,9 @@ class OnDisk:
                 with suppress(OSError):  # it is not empty if the output was committed
                     os.rmdir(folder)
 
-    def _lock(self) -> int:
+    def _lock(self, missing: list[str]) -> int:
+        for folder in reversed(missing):  # one by one, since `makedirs` recurses
+            os.makedirs(folder, exist_ok=True)
         for _ in range(10):  # a job that writes a neighbouring output may be sweeping the folder just now
             os.makedirs(self._staging, 0o700, exist_ok=True)
             if (lock := try_lock(self._staging)) is not None:
@@ -68,13 +71,23 @@ class OnDisk:
         return "file" if os.path.isfile(self.path) else "folder" if os.path.isdir(self.path) else "other"
 
     def contents(self) -> Iterator[tuple[str, bool]]:
-        return (
-            (os.path.relpath(each.path, self.path), each.is_file(follow_symlinks=False)) for each in _walk(self.path)
-        )
+        found = _tree(self.path).items()
+        return ((name, stat.S_ISREG(each.st_mode)) for name, each in found if not stat.S_ISDIR(each.st_mode))
+
+    def versions(self) -> Iterator[object]:
+        found = _tree(self.path).items()
+        return ((name, each.st_size, each.st_mtime_ns) for name, each in found if not stat.S_ISDIR(each.st_mode))
+
+    def read_receipt(self) -> bytes | None:
+        with suppress(FileNotFoundError), open(self._staging + RECEIPT, "rb") as file:
+            return file.read()
+        return None
+
+    def write_receipt(self, receipt: bytes) -> None:
+        os.rename(self.staging.write(lambda file: file.write(receipt)).location, self._staging + RECEIPT)
 
     def holder(self) -> Callable[[File | str], bool]:
-        inside = (os.path.join(folder, name) for folder, _, names in os.walk(self.path) for name in names)
-        held = {identity(os.lstat(path)) for path in [self.path, *inside]}
+        held = set(map(identity, _tree(self.path).values()))
 
         def holds(file: File | str) -> bool:
             with suppress(OSError):
@@ -86,17 +99,24 @@ class OnDisk:
     def is_above(self, location: str) -> bool:
         return f"{os.path.realpath(location)}/".startswith(f"{self.path}/")
 
+    def is_below(self, folder: str) -> bool:
+        return self.path.startswith(os.path.join(os.path.realpath(folder), ""))
+
     def commit(self, makers: Makers, may_replace: Callable[[], object]) -> None:
         os.mkdir(os.path.dirname(self._new))
         for name, make in makers.items():
-            path = os.path.join(self._new, name) if name else self._new
+            path = _inside(self._new, name)
             os.makedirs(os.path.dirname(path), exist_ok=True)
             os.rename(make().location, path)
-        for folder, _, _ in os.walk(self._new):
-            _flush_folder(folder)
+        new = {name: status.st_mode for name, status in _tree(self._new).items()}
+        for name in new:
+            if stat.S_ISDIR(new[name]):
+                _flush_folder(_inside(self._new, name))
         if kind := self.kind():
             may_replace()
-            os.chmod(self._new, stat.S_IMODE(os.stat(self.path).st_mode))
+            old = {name: status.st_mode for name, status in _tree(self.path).items()}
+            for name, model in counterparts(new, old):
+                copy_local(_inside(self.path, model), _inside(self._new, name))
             if kind == "folder":
                 os.mkdir(os.path.dirname(self._old))
                 os.rename(self.path, self._old)
@@ -112,9 +132,24 @@ def _flush_folder(path: str) -> None:
         os.close(descriptor)
 
 
-def _walk(folder: str) -> Iterator[os.DirEntry[str]]:
-    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
-        yield from _walk(entry.path) if entry.is_dir(follow_symlinks=False) else [entry]
+def _inside(top: str, name: str) -> str:
+    return os.path.join(top, name) if name else top
+
+
+def _tree(top: str) -> dict[str, os.stat_result]:
+    """`top`, as "", and all below it, in name order. Python's own walks recurse, and so fail in a deep folder."""
+    found, waiting = {}, [""]
+    while waiting:
+        name = waiting.pop()
+        found[name] = os.lstat(path := _inside(top, name))
+        if stat.S_ISDIR(found[name].st_mode):
+            waiting += [os.path.join(name, child) for child in sorted(os.listdir(path), reverse=True)]
+    return found
+
+
+def _remove(top: str) -> None:
+    for name, status in reversed(_tree(top).items()):
+        (os.rmdir if stat.S_ISDIR(status.st_mode) else os.unlink)(_inside(top, name))
 
 
 def _restore(staging: str) -> None:
@@ -132,4 +167,6 @@ def _release(staging: str, lock: int) -> None:
     except OSError:
         os.close(lock)  # the folder stays, since it holds the only copy of the old output
         raise
+    with suppress(OSError):
+        _remove(os.path.join(staging, "old"))
     remove_locked(staging, lock)

@@ -8,6 +8,7 @@ from ..files import File
 from .staging import Staged, Staging
 
 HIDDEN = ".mapfold-"
+RECEIPT = ".receipt"
 Kind = Literal["file", "folder", "other"]
 # What makes each file of the output, by its path in the folder; the one file of an output that is no folder is "".
 Makers = Mapping[str, Callable[[], Staged]]
@@ -33,6 +34,16 @@ class Place(Protocol):
 
     def is_above(self, location: str) -> bool:
         """Whether a location leads to the output or into it."""
+
+    def is_below(self, folder: str) -> bool:
+        """Whether the output is somewhere in a folder."""
+
+    def versions(self) -> Iterable[object]:
+        """For each file, in order, something that changes when the file does."""
+
+    def read_receipt(self) -> bytes | None: ...
+
+    def write_receipt(self, receipt: bytes) -> None: ...
 
     def commit(self, makers: Makers, may_replace: Callable[[], object]) -> None:
         """`may_replace` raises unless what is there may go."""

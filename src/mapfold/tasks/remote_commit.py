@@ -7,7 +7,7 @@ others' folders: those of killed jobs are cleared, and a rival that still runs f
 import os
 import re
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Generic, TypeVar
 
@@ -17,16 +17,20 @@ from ..stores.base import Entry, Store, at_once
 from ..stores.hdfs import Hdfs
 from ..stores.s3 import S3
 from ..urls import Url, is_url
-from .place import HIDDEN, Kind, Makers, Place
+from .place import HIDDEN, RECEIPT, Kind, Makers, Place
 from .staging import CLAIM, Staging, writing
 
 S = TypeVar("S", bound=Store)
 _TEMPORARY = "_temporary"
 
 
+def _hidden_name(path: str) -> str:
+    return f"{HIDDEN}{zlib.crc32(path.encode()):08x}"
+
+
 def remote_place(url: Url, is_file: bool) -> Place:
     store, parent = store_of(url), os.path.dirname(url.path)
-    name = f"{HIDDEN}{zlib.crc32(url.path.encode()):08x}"
+    name = _hidden_name(url.path)
     if isinstance(store, S3):
         # Inside the output, since leave to write is often given for just that prefix.
         return _OnS3(store, url.path, os.path.join(parent if is_file else os.path.join(url.path, _TEMPORARY), name, ""))
@@ -38,6 +42,7 @@ class _OnStore(Generic[S]):
     def __init__(self, store: S, path: str, staging_prefix: str) -> None:
         self.store, self.path, self._prefix = store, path, staging_prefix
         self.staging = Staging(store.root + path, self._prefix + os.urandom(8).hex(), store)
+        self._receipt = os.path.join(os.path.dirname(path), _hidden_name(path) + RECEIPT)
         self._is_prepared = False
 
     @contextmanager
@@ -92,6 +97,21 @@ class _OnStore(Generic[S]):
 
     def contents(self) -> Iterator[tuple[str, bool]]:
         return ((os.path.relpath(entry.path, self.path), True) for entry in self._files())
+
+    def versions(self) -> Iterable[object]:
+        return map(tuple, self._files())
+
+    def read_receipt(self) -> bytes | None:
+        with suppress(FileNotFoundError), self.store.open(self._receipt) as file:
+            return file.read()
+        return None
+
+    def write_receipt(self, receipt: bytes) -> None:
+        with self.store.create(self._receipt) as file:
+            file.write(receipt)
+
+    def is_below(self, folder: str) -> bool:
+        return is_url(folder) and self.path.startswith(os.path.join(self.store.path_of(folder), ""))
 
     def holder(self) -> Callable[[File | str], bool]:
         held = set(map(self.store.identity, self._files()))
