@@ -1,5 +1,6 @@
 """The input of the built-in jobs."""
 
+import re
 from collections.abc import Iterable
 
 from ..components import InputFormat, Split
@@ -14,7 +15,9 @@ from .textual import TextFormat
 Record = str | tuple[str, ...] | None
 TEXTS = {"lines": Lines, "paragraphs": Paragraphs, "files": WholeFiles}
 FORMATS = (*TEXTS, "tsv", "csv", "jsonl", "parquet", "access")
-_BY_SUFFIX = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".parquet": "parquet"}
+_BY_SUFFIX = {"csv": "csv", "jsonl": "jsonl", "ndjson": "jsonl", "json": "jsonl", "parquet": "parquet"}
+# Rotation puts a number or a date after the suffix: a.csv.1, a.jsonl-20240131, a.jsonl.2024-01-31_09.
+_SUFFIX = r"\.([a-z]+)(?:[-._]\d[-._:t\d]*)?$"
 
 
 class Records(InputFormat):
@@ -50,7 +53,12 @@ class Records(InputFormat):
         self.for_file(Split(""))  # refuses wrong settings now
 
     def format_of(self, path: str) -> str:
-        return self.format or _BY_SUFFIX.get(split_suffix(path)[0]) or ("tsv" if self.wants_table else "lines")
+        if self.format:
+            return self.format
+        suffix = _suffix_of(path)
+        if not self.wants_table:  # many a .json file is one document, which only `lines` can read
+            return "lines" if suffix == "json" else _BY_SUFFIX.get(suffix, "lines")
+        return _BY_SUFFIX.get(suffix, "tsv")
 
     def splits(self, source: str) -> Iterable[Split]:
         splits = list(super().splits(source))
@@ -83,6 +91,16 @@ class Records(InputFormat):
         header = is_csv or bool(self.names) if self.header is None else self.header
         delimiter = "\t" if self.delimiter is None and not is_csv else self.delimiter
         return Delimited(self.selection, delimiter, is_csv, header, self.encoding)
+
+
+def _suffix_of(path: str) -> str:
+    """The one that says what a file holds, which those of rotation and compression may follow."""
+    name = path.rpartition("/")[2].lstrip(".").lower()
+    suffix, compression = split_suffix(name)
+    if suffix[1:].isalpha():  # the quick way, for there may be a million files
+        return suffix[1:]
+    found = re.search(_SUFFIX, name.removesuffix(compression))
+    return found[1] if found else ""
 
 
 def _refusing_binary(format: InputFormat) -> InputFormat:
