@@ -84,9 +84,14 @@ class Component:
 
 
 class InputFormat(Component):
+    @property
+    def opens_zips(self) -> bool:
+        """Whether a zip is a folder. A `read` of your own is given the zip itself, unless you set this to True."""
+        return type(self).read.__module__.startswith("mapfold.")
+
     def splits(self, source: str) -> Iterable[Split]:
         """Divide a source. By default it is a path, folder or glob, and each file is one split."""
-        return (Split(path, file=file) for path, file in list_files(source))
+        return (Split(path, file=file) for path, file in list_files(source, self.opens_zips))
 
     def read(self, split: Split) -> RecordStream:
         """Give the split's (key, value) records, or a BadRecord in place of each that is broken."""

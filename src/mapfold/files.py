@@ -2,33 +2,36 @@
 
 import io
 import os
+import re
 import stat
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import chain, islice
 from typing import IO, TYPE_CHECKING, NamedTuple
 
-from .compression import Decompressed, split_suffix
+from .compression import Pieces, decompressed_pieces, split_suffix
 from .errors import InputError, UsageError
+from .unchanged import Identity, Unchanged, fingerprint_of
+from .unchanged import identity as identity
 from .urls import Url, as_text, is_url, resolve, without_credentials
 
 if TYPE_CHECKING:
     from .stores.base import Entry, Store
+    from .zips import Member
 
 STDIN = "-"
 METADATA = "_mapfold.json"
 SUCCESS = "_SUCCESS"
-NOT_INPUT = frozenset({SUCCESS, "_temporary", "_logs", METADATA})
-
-Identity = tuple[int, int]
+_WORK_FOLDERS = frozenset({"_temporary", "_spark_metadata"})
+NOT_INPUT = frozenset({SUCCESS, "_logs", METADATA, *_WORK_FOLDERS})
+ZIP = ".zip"
+# To open every file of a huge listing would hold up the job. The rest are fingerprinted when they are cut or opened.
+_FINGERPRINTED_AT_ONCE = 256
 
 
 class NoMatch(InputError):
     """A source names no file."""
-
-
-def identity(status: os.stat_result) -> Identity:
-    return status.st_dev, status.st_ino
 
 
 class File(NamedTuple):
@@ -37,33 +40,43 @@ class File(NamedTuple):
     location: str
     size: int
     identity: Identity
-    compression: str = ""
+    compression: str = ""  # its suffix, or ZIP for a member that has none; if set, it is read only from its start
     is_pipe: bool = False  # it can be read only once, and only by the process that listed it
     in_folder: str = ""  # the folder through which it was found, unless it was named itself
     store: "Store | None" = None  # set if `location` is a URL, and then `version` stands in for `identity`
     version: str = ""
+    modified: int = 0  # in nanoseconds
+    fingerprint: int | None = None  # tells a file that has grown from one that was rewritten at greater length
+    member: "Member | None" = None  # if set, all but `size` and `compression` describe the zip that holds it
 
     def open(self) -> IO[bytes]:
+        """Reading raises an OSError if the file has changed since it was listed, other than by growing."""
         if self.location == STDIN:
             return open(sys.stdin.fileno(), "rb", closefd=False)
+        file = self._open_stored(self.member.zip_size if self.member else self.size)
+        if self.member:
+            file = self.member.open(file)
+        if self.compression in ("", ZIP):
+            return file
+        return io.BufferedReader(Pieces(decompressed_pieces(file, self.compression), file))
+
+    def _open_stored(self, size: int) -> IO[bytes]:
         if self.store:
-            file = self.store.open(self.store.path_of(self.location), self.version)
-        else:
-            file = open(self.location, "rb")  # noqa: SIM115 (the caller closes it)
+            return self.store.open(self.store.path_of(self.location), self.version)
+        file = Unchanged(self.location)
         try:
-            self.check_unchanged(file)
+            file.expect(self.identity, size, self.modified, self.fingerprint)
         except OSError:
             file.close()
             raise
-        return io.BufferedReader(Decompressed(file, self.compression)) if self.compression else file
+        return io.BufferedReader(file)
 
-    def check_unchanged(self, opened: IO[bytes]) -> None:
-        """A file may grow, as a log does, but the job must see all that was there when it began."""
-        if self.store:
-            return  # it checks as it opens and reads
-        status = os.fstat(opened.fileno())
-        if identity(status) != self.identity or status.st_size < self.size:
-            raise OSError("it shrank or was replaced while the job ran; run the job again, on a copy if need be")
+    def fingerprinted(self) -> "File":
+        """The file, such that all who open it will see the same content."""
+        if self.fingerprint is None and self.size and not (self.store or self.member):
+            with suppress(OSError), io.FileIO(self.location) as file:  # opening it will say what is wrong
+                return self._replace(fingerprint=fingerprint_of(file.fileno(), self.size))
+        return self
 
 
 @contextmanager
@@ -74,8 +87,61 @@ def reading(path: str) -> Iterator[None]:
         raise InputError(f"cannot read {path}: {error.strerror or error}") from None
 
 
-def list_files(source: str) -> Iterator[tuple[str, File]]:
+def list_files(source: str, opens_zips: bool = False) -> Iterator[tuple[str, File]]:
     """Each file of a path, folder, glob or URL, in name order, with its path as it was reached."""
+    files = _list(source)
+    files = chain(((path, file.fingerprinted()) for path, file in islice(files, _FINGERPRINTED_AT_ONCE)), files)
+    return _with_zips_opened(files, source) if opens_zips else files
+
+
+def _with_zips_opened(files: Iterator[tuple[str, File]], source: str) -> Iterator[tuple[str, File]]:
+    try:
+        for path, file in files:
+            if _is_zip(file):
+                yield from _list_zip(path, file, [])
+            else:
+                yield path, file
+    except NoMatch:
+        # The source may go on into a zip, as books.zip/*.txt does.
+        if not (parts := re.fullmatch(r"(?is)(.*\.zip)/(.*)", source)):
+            raise
+        pattern = [name for name in parts[2].split("/") if name]
+        found = [
+            each for path, file in list_files(parts[1]) if _is_zip(file) for each in _list_zip(path, file, pattern)
+        ]
+        if not found:
+            raise
+        yield from found
+
+
+def _is_zip(file: File) -> bool:
+    return file.location[-4:].lower() == ZIP and not file.is_pipe
+
+
+def _list_zip(path: str, archive: File, pattern: list[str]) -> Iterator[tuple[str, File]]:
+    from .globs import is_matched
+    from .zips import members
+
+    with reading(path), archive.open() as opened:
+        found = members(opened, archive.size)
+    previous = None
+    for names, member in found:
+        is_litter = "__MACOSX" in names or not all(name == ".." or _is_input(name) for name in names)
+        if names != pattern and (is_litter or _is_marker(names[-1]) or not is_matched(names, pattern)):
+            continue
+        inside = "/".join([path, *names])
+        with reading(inside):
+            member.check_readable()
+            if names == previous:
+                raise OSError("the zip has two members of that name; unpack it, and read the folder")
+        previous = names
+        yield (
+            inside,
+            archive._replace(size=member.packed_size, compression=split_suffix(inside)[1] or ZIP, member=member),
+        )
+
+
+def _list(source: str) -> Iterator[tuple[str, File]]:
     if source == STDIN:
         with reading("standard input"):
             yield STDIN, File(STDIN, 0, identity(os.fstat(sys.stdin.fileno())), is_pipe=True)
@@ -120,6 +186,11 @@ def _is_input(name: str) -> bool:
     return not name.startswith(".") and name not in NOT_INPUT
 
 
+def _is_marker(name: str) -> bool:
+    """Whether it is a file that Spark or Parquet's tools leave beside data. A folder with such a name is data."""
+    return name in ("_metadata", "_common_metadata") or name.startswith(("_committed_", "_started_"))
+
+
 def _list_remote(url: Url, given: str) -> Iterator[tuple[str, File]]:
     from .stores import store_of
     from .stores.listing import matches
@@ -134,8 +205,9 @@ def _list_remote(url: Url, given: str) -> Iterator[tuple[str, File]]:
         if entry.is_folder:
             for each in store.files(entry.path, _is_input):
                 inside = each.path.removeprefix(entry.path).lstrip("/")
-                yield os.path.join(path, inside), _remote_file(store, each, store.root + entry.path)
-        else:
+                if not _is_marker(os.path.basename(inside)):
+                    yield os.path.join(path, inside), _remote_file(store, each, store.root + entry.path)
+        elif path == given or not _is_marker(os.path.basename(path)):
             yield path, _remote_file(store, entry, "")
 
 
@@ -153,26 +225,36 @@ def _remote_file(store: "Store", entry: "Entry", in_folder: str) -> File:
 
 
 def _list_local(source: str) -> Iterator[tuple[str, File]]:
+    seen: set[Identity] = set()
     for path in [source] if os.path.lexists(source) else _matches(source):
         with reading(path):
             status = os.stat(path)
         location = os.path.join(os.getcwd(), path)
         if stat.S_ISDIR(status.st_mode):
-            yield from _walk(path, location, location, {identity(status)})
-        else:
+            if identity(status) not in seen:
+                seen.add(identity(status))
+                yield from _walk(path, location, seen)
+        elif path == source or not _is_marker(os.path.basename(path)):
             yield _shown(path), _file(location, status, "")
 
 
 def _matches(pattern: str) -> list[str]:
-    import glob
+    from .globs import matches
 
-    return _outermost(glob.glob(pattern, recursive=True), pattern)
+    try:
+        return _outermost(matches(pattern), pattern)
+    except OSError as error:
+        with reading(error.filename):
+            raise
 
 
 def _outermost(matches: Iterable[str], pattern: str) -> list[str]:
     import glob
 
-    found = [path for path in matches if os.path.basename(path) not in NOT_INPUT]
+    avoided = _WORK_FOLDERS.difference(pattern.split("/"))
+    found = [
+        path for path in matches if os.path.basename(path) not in NOT_INPUT and avoided.isdisjoint(path.split("/"))
+    ]
     if not found:
         problem = "matches no file" if glob.escape(pattern) != pattern else "does not exist"
         raise NoMatch(f"the input {pattern} {problem}")
@@ -187,29 +269,36 @@ def _parents(path: str) -> Iterator[str]:
         path = parent
 
 
-def _walk(path: str, location: str, root: str, above: set[Identity]) -> list[tuple[str, File]]:
-    with reading(path):
-        names = sorted(os.listdir(location))
-    path, location = os.path.join(path, ""), os.path.join(location, "")
-    found = []
-    for name in filter(_is_input, names):
-        try:
-            status = os.stat(location + name)
-        except OSError:
-            with reading(path + name):
-                raise
-        if stat.S_ISREG(status.st_mode):
-            found.append((_shown(path + name), _file(location + name, status, root)))
-        elif stat.S_ISDIR(status.st_mode) and identity(status) not in above:  # a link may lead back up
-            found += _walk(path + name, location + name, root, above | {identity(status)})
-    return found
+def _walk(top: str, root: str, seen: set[Identity]) -> Iterator[tuple[str, File]]:
+    """The files below the folder that is shown as `top` and lies at `root`."""
+    from .globs import is_new_folder
+
+    def entered(path: str, location: str) -> tuple[str, str, Iterator[str]]:
+        with reading(path):
+            return os.path.join(path, ""), os.path.join(location, ""), filter(_is_input, sorted(os.listdir(location)))
+
+    stack = [entered(top, root)]
+    while stack:
+        path, location, names = stack[-1]
+        for name in names:
+            try:
+                status = os.stat(location + name)
+            except OSError:
+                with reading(path + name):
+                    raise
+            if stat.S_ISREG(status.st_mode) and not _is_marker(name):
+                yield _shown(path + name), _file(location + name, status, root)
+            elif stat.S_ISDIR(status.st_mode) and is_new_folder(location + name, status, seen):
+                stack.append(entered(path + name, location + name))
+                break
+        else:
+            stack.pop()
 
 
 def _file(location: str, status: os.stat_result, in_folder: str) -> File:
     is_pipe = not stat.S_ISREG(status.st_mode) or location.startswith(("/dev/stdin", "/dev/fd/", "/proc/self/"))
-    return File(
-        location, 0 if is_pipe else status.st_size, identity(status), split_suffix(location)[1], is_pipe, in_folder
-    )
+    size, compression = 0 if is_pipe else status.st_size, split_suffix(location)[1]
+    return File(location, size, identity(status), compression, is_pipe, in_folder, None, "", status.st_mtime_ns)
 
 
 def _shown(path: str) -> str:

@@ -1,17 +1,21 @@
-"""The framing in which Hadoop keeps Snappy and LZ4 data. It is not the frame format of either.
+"""The framings that cut Snappy or LZ4 data into raw chunks. A reader is given four bytes as `head`, and the rest.
 
-A block is the size of its data, and then raw chunks, each after its own size, until that much has been given.
+In Hadoop's, a block is the size of its data, and then chunks, each after its own size, until that much has been given.
 """
 
-from typing import Any
+from collections.abc import Iterator
+from typing import IO, Any
 
+SNAPPY_STREAM = b"\xff\x06\0\0sNaPpY"
+LEGACY_LZ4 = b"\x02\x21\x4c\x18"  # as `lz4 -l` writes
+_LEGACY_LZ4_BLOCK = 8 << 20
 _LARGEST_CHUNK = 64 << 20  # Hadoop's are about 256 KiB
 _BEST_RATIO = 256  # neither codec can do better, so a size that claims to is never allocated
 _BLOCK_SIZE = 1 << 17
 
 
 class FramedCompressor:
-    """Has the methods of zlib's compressors."""
+    """Writes Hadoop's framing, which has no place for a checksum. Has the methods of zlib's compressors."""
 
     def __init__(self, suffix: str) -> None:
         self.suffix = suffix
@@ -41,45 +45,53 @@ class FramedCompressor:
         return b"".join(parts)
 
 
-class FramedDecompressor:
-    """Reads one block, with the attributes and the method of a BZ2Decompressor."""
+def hadoop_chunks(head: bytes, file: IO[bytes], suffix: str) -> Iterator[bytes]:
+    while head:
+        left = int.from_bytes(_whole(head, 4))
+        while left:
+            plain = _unpack(_take(file, int.from_bytes(_take(file, 4))), suffix, left)
+            left -= len(plain)
+            yield plain
+        head = file.read(4)
 
-    def __init__(self, suffix: str) -> None:
-        self.suffix = suffix
-        self.unused_data = bytearray()
-        self.left: int | None = None
-        self.ready = bytearray()
-        self.needs_input, self.eof = True, False
 
-    def decompress(self, data: bytes, max_length: int) -> bytearray:
-        self.unused_data += data
-        if self.left is None and len(self.unused_data) >= 4:
-            self.left = int.from_bytes(self.unused_data[:4])
-            del self.unused_data[:4]
-        if self.left and not self.ready and len(self.unused_data) >= 4:
-            size = int.from_bytes(self.unused_data[:4])
-            if not 0 < size <= _LARGEST_CHUNK:
-                raise ValueError(f"a chunk of {size:,} bytes is not in Hadoop's framing")
-            if len(self.unused_data) >= 4 + size:
-                room = min(self.left, _BEST_RATIO * size, _LARGEST_CHUNK)
-                self.ready = self._unpack(bytes(self.unused_data[4 : 4 + size]), room)
-                self.left -= len(self.ready)
-                del self.unused_data[: 4 + size]
-        plain = self.ready[:max_length]
-        del self.ready[:max_length]
-        self.eof = self.left == 0 and not self.ready
-        self.needs_input = not plain
-        return plain
+def snappy_chunks(head: bytes, file: IO[bytes]) -> Iterator[bytes]:
+    """Snappy's own framing. A chunk starts with its kind and size; the library checks its kind and its checksum."""
+    import cramjam
 
-    def _unpack(self, chunk: bytes, room: int) -> bytearray:
-        import cramjam
+    while head:
+        chunk = _take(file, int.from_bytes(_whole(head, 4)[1:], "little"))
+        yield bytes(cramjam.snappy.decompress(SNAPPY_STREAM + head + chunk))
+        head = file.read(4)
 
-        plain = bytearray(room)
-        if self.suffix == ".snappy":
-            size = cramjam.snappy.decompress_raw_into(chunk, plain)
-        else:
-            size = cramjam.lz4.decompress_block_into(chunk, plain, output_len=room)
-        if not size:
-            raise ValueError("a chunk is empty")
-        del plain[size:]
-        return plain
+
+def legacy_lz4_chunks(head: bytes, file: IO[bytes]) -> Iterator[bytes]:
+    while head:
+        if head != LEGACY_LZ4:
+            yield _unpack(_take(file, int.from_bytes(_whole(head, 4), "little")), ".lz4", _LEGACY_LZ4_BLOCK)
+        head = file.read(4)
+
+
+def _take(file: IO[bytes], size: int) -> bytes:
+    if size > _LARGEST_CHUNK:
+        raise ValueError(f"no framing has a chunk of {size:,} bytes")
+    return _whole(file.read(size), size)
+
+
+def _whole(data: bytes, size: int) -> bytes:
+    if len(data) < size:
+        raise EOFError
+    return data
+
+
+def _unpack(chunk: bytes, suffix: str, most: int) -> bytes:
+    import cramjam
+
+    plain = bytearray(min(most, _BEST_RATIO * len(chunk), _LARGEST_CHUNK))
+    if suffix == ".snappy":
+        size = cramjam.snappy.decompress_raw_into(chunk, plain)
+    else:
+        size = cramjam.lz4.decompress_block_into(chunk, plain, output_len=len(plain))
+    if not size:
+        raise ValueError("a chunk is empty")
+    return bytes(memoryview(plain)[:size])

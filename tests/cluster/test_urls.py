@@ -6,6 +6,7 @@ import pickle
 import random
 import socket
 import sys
+import zipfile
 
 import pytest
 from rig.hadoop import write_site
@@ -365,3 +366,16 @@ def test_names_are_utf8_in_any_locale(sh, remote):
     ascii_locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     sh.lines("index", remote.write("悟空", "a"), "-o", remote / "八戒.txt", env=ascii_locale)
     assert remote.read("八戒.txt").decode() == f"a\t1\t{remote / '悟空'}:1\n"
+
+
+def test_a_zip_is_a_folder(remote):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("one.txt", "a b\n" * 9), archive.writestr("in/two.txt.gz", gzip.compress(b"a\n"))
+    source = remote.write("lake/a.zip", file.getvalue())
+    remote.write("lake/_metadata", b"marker\n"), remote.write("lake/_spark_metadata/0", b"marker\n")
+    for folder in source, remote / "lake", remote / "lake/**/*":
+        assert dict(run(count, folder)) == {"a": 10, "b": 9}
+    assert dict(run(count, f"{source}/in")) == {"a": 1}
+    with pytest.raises(mf.OutputError):
+        run(count, source, source, overwrite=True)

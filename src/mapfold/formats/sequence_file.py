@@ -95,8 +95,6 @@ class SequenceFile(InputFormat, OutputFormat):
             except ValueError as error:
                 where = f" is damaged near byte {reader.position:,}" if reader else " cannot be read"
                 raise InputError(f"{split.path}{where}: {error}") from None
-            if split.file:
-                split.file.check_unchanged(file)
 
     def _decoders(self, reader: Reader) -> list[Callable[[bytes], Any]]:
         for name in reader.header[:2]:

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import IO, NamedTuple
 
 from .. import limits
-from ..compression import HADOOP_CODECS, Decompressed, compressor
+from ..compression import HADOOP_CODECS, compressor, decompressed_pieces
 from .writables import PACKAGE, read_vint, vint, vint_size
 
 MAGIC = b"SEQ\x06"
@@ -144,10 +144,9 @@ class Reader:
 
 def _unpack(data: bytes, codec: str, size: int = 0) -> bytes:
     """`size` is how much of the limit has been used."""
-    stream = Decompressed(io.BytesIO(data), codec)
     parts: list[bytes] = []
     try:
-        while part := stream.read(_READ_SIZE if parts else 1 << 12):
+        for part in decompressed_pieces(io.BytesIO(data), codec):
             parts.append(part)
             if (size := size + len(part)) > limits.RECORD_BYTES:
                 raise ValueError(f"a record or block unpacks to over the limit of {limits.RECORD_BYTES >> 20:,} MiB")

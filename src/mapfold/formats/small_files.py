@@ -29,7 +29,8 @@ def joined(files: Iterable[File]) -> bytearray | None:
             descriptor = os.open(file.location, os.O_RDONLY)
             try:
                 data = os.read(descriptor, file.size + 1)
-                if len(data) != file.size or identity(os.fstat(descriptor)) != file.identity:
+                status = os.fstat(descriptor)
+                if len(data) != file.size or status.st_mtime_ns != file.modified or identity(status) != file.identity:
                     return None
             finally:
                 os.close(descriptor)

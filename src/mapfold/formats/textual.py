@@ -92,8 +92,6 @@ class TextFormat(InputFormat):
             self.advance(more)
             if left is not None:
                 left -= more
-            if not more and split.file:
-                split.file.check_unchanged(opened)
             end = self.last_boundary(data, codec) if more else len(data)
             if end:
                 rest = data[end:]

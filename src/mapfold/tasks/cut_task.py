@@ -35,7 +35,10 @@ class Cutting(NamedTuple):
 
 def cut_input(input: Input, job_format: InputFormat, cutter: Cutter) -> Iterator[Split]:
     format = input.format(job_format)
-    splits = format.cut(input.split, cutter)
+    split = input.split
+    if split.file and split.file.size > cutter.size:
+        split = split._replace(file=split.file.fingerprinted())
+    splits = format.cut(split, cutter)
     if is_stock(format):
         return splits
     with blaming("the input format", format, f" on {input.split.path}"):
