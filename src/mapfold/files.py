@@ -127,7 +127,7 @@ def _list_zip(path: str, archive: File, pattern: list[str]) -> Iterator[tuple[st
     previous = None
     for names, member in found:
         is_litter = "__MACOSX" in names or not all(name == ".." or _is_input(name) for name in names)
-        if names != pattern and (is_litter or _is_marker(names[-1]) or not is_matched(names, pattern)):
+        if names != pattern and (is_litter or is_marker(names[-1]) or not is_matched(names, pattern)):
             continue
         inside = "/".join([path, *names])
         with reading(inside):
@@ -186,7 +186,7 @@ def _is_input(name: str) -> bool:
     return not name.startswith(".") and name not in NOT_INPUT
 
 
-def _is_marker(name: str) -> bool:
+def is_marker(name: str) -> bool:
     """Whether it is a file that Spark or Parquet's tools leave beside data. A folder with such a name is data."""
     return name in ("_metadata", "_common_metadata") or name.startswith(("_committed_", "_started_"))
 
@@ -205,9 +205,9 @@ def _list_remote(url: Url, given: str) -> Iterator[tuple[str, File]]:
         if entry.is_folder:
             for each in store.files(entry.path, _is_input):
                 inside = each.path.removeprefix(entry.path).lstrip("/")
-                if not _is_marker(os.path.basename(inside)):
+                if not is_marker(os.path.basename(inside)):
                     yield os.path.join(path, inside), _remote_file(store, each, store.root + entry.path)
-        elif path == given or not _is_marker(os.path.basename(path)):
+        elif path == given or not is_marker(os.path.basename(path)):
             yield path, _remote_file(store, entry, "")
 
 
@@ -234,7 +234,7 @@ def _list_local(source: str) -> Iterator[tuple[str, File]]:
             if identity(status) not in seen:
                 seen.add(identity(status))
                 yield from _walk(path, location, seen)
-        elif path == source or not _is_marker(os.path.basename(path)):
+        elif path == source or not is_marker(os.path.basename(path)):
             yield _shown(path), _file(location, status, "")
 
 
@@ -286,7 +286,7 @@ def _walk(top: str, root: str, seen: set[Identity]) -> Iterator[tuple[str, File]
             except OSError:
                 with reading(path + name):
                     raise
-            if stat.S_ISREG(status.st_mode) and not _is_marker(name):
+            if stat.S_ISREG(status.st_mode) and not is_marker(name):
                 yield _shown(path + name), _file(location + name, status, root)
             elif stat.S_ISDIR(status.st_mode) and is_new_folder(location + name, status, seen):
                 stack.append(entered(path + name, location + name))

@@ -25,6 +25,9 @@ class OldApiOutput(OutputFormat):
 class TextOutput(OldApiOutput, Text):
     """Writes bytes as they are."""
 
+    def __init__(self, separator: str) -> None:
+        super().__init__(separator, escape=False)
+
     def for_suffix(self, suffix: str) -> OutputFormat:
         """One file is compressed only if its own name says so."""
         format = TextOutput(self.separator) if suffix in TEXT_SUFFIXES else super().for_suffix(suffix)

@@ -15,14 +15,17 @@ _LARGEST = 1e150  # beyond this a sum or a ratio could overflow a float
 
 
 class Counts:
-    """What the figures and charts need to know about a column of any length."""
+    """What the figures and charts need to know about a column of any length.
 
-    def __init__(self, column: int) -> None:
-        self.column = column
+    `whole` is the total with any rows that were cut off. If some were and it is not known, there are no shares.
+    """
+
+    def __init__(self, column: int, whole: int | None, is_cut: bool) -> None:
+        self.column, self._whole, self._is_cut = column, whole, is_cut
         self.left_out = 0
         self.ones = 0
         self.any_negative = False
-        self._whole_total = 0  # apart from the floats, to stay exact
+        self._int_total = 0  # apart from the floats, to stay exact
         self._float_total = 0.0
         self._top: list[tuple[float, int, Sequence[Cell]]] = []  # a heap; of equal counts, the earlier row wins
         self._bands: dict[int, int] = {}  # how many rows have a count in each band of the logarithm
@@ -33,7 +36,7 @@ class Counts:
             self.left_out += 1
             return
         if isinstance(count, int):
-            self._whole_total += count
+            self._int_total += count
         else:
             self._float_total += count
         if count > 0:
@@ -49,11 +52,13 @@ class Counts:
 
     @property
     def total(self) -> float:
-        return self._whole_total + self._float_total if self._float_total else self._whole_total
+        if self._whole is not None:
+            return self._whole
+        return self._int_total + self._float_total if self._float_total else self._int_total
 
     @property
     def has_shares(self) -> bool:
-        return self.total > 0 and not self.any_negative
+        return self.total > 0 and not self.any_negative and (self._whole is not None or not self._is_cut)
 
     def top(self) -> list[tuple[str, float]]:
         """The highest counts, each named by the cells before it, or else by those after it."""
@@ -78,8 +83,9 @@ def summary_of(counts: Counts, header: Sequence[str], row_count: int) -> str:
     figures = [("Rows", number(row_count))]
     if top:
         figures += [("Total", _rounded(counts.total)), ("Highest", _rounded(top[0][1]))]
-    if counts.has_shares and row_count > len(top):
-        figures.append((f"Share of the top {len(top)}", share(sum(count for _, count in top), counts.total)))
+    in_top = sum(count for _, count in top)
+    if counts.has_shares and (row_count > len(top) or (isinstance(in_top, int) and in_top < counts.total)):
+        figures.append((f"Share of the top {len(top)}", share(in_top, counts.total)))
     if counts.ones and isinstance(counts.total, int):
         figures.append(("Counted once", number(counts.ones)))
     html = "".join(f"<div><dt>{label}</dt><dd>{escape(value)}</dd></div>" for label, value in figures)

@@ -19,18 +19,28 @@ TABLE_BYTES = 8_000_000
 _STATIC_ROWS = 100  # written as HTML too, for a reader without JavaScript
 
 
-def write_report(file: BinaryIO, title: str, header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
+def write_report(
+    file: BinaryIO,
+    title: str,
+    header: Sequence[str],
+    rows: Iterable[Sequence[Cell]],
+    *,
+    key_cells: int = 0,
+    total: int | None = None,
+    is_cut: bool = False,
+) -> None:
     """Write the page in one pass over `rows`, in bounded memory.
 
-    The first number in the first row marks the count column. Cells beyond the header join its last column.
+    The first number in the first row, after the key's cells, marks the count column. Cells beyond the header join its
+    last column. Shares are of `total` if it is given, and else of the rows, unless they were cut from a longer list.
     """
     rows = iter(rows)
     head = list(islice(rows, 1))
     header = header or [""] * max(1, len(head[0]) if head else 0)
     first = squared(head[0] if head else (), len(header), CELL_CHARACTERS)
     table = _Table(header, first)
-    at = count_column(first)
-    counts = None if at is None else Counts(at)
+    at = count_column(first[key_cells:])
+    counts = None if at is None else Counts(key_cells + at, total, is_cut)
     row_count = 0
     for row_count, row in enumerate(chain(head, rows), 1):
         if not table.full:

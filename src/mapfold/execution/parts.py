@@ -4,8 +4,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..components import OutputFormat
+from ..errors import OutputError
+from ..files import NOT_INPUT, is_marker
+from ..formats.output import TableOutput
 from ..plan import BulkMapper, Step
 from ..shuffle.pieces import Partition, Piece
+from ..tasks.failures import blaming
 from ..tasks.write_task import WriteTask
 
 _MAP_ONLY_PART_SIZE = 128 << 20
@@ -38,9 +42,36 @@ def parts_of(step: Step, pieces: Sequence[Piece], output: OutputFormat) -> list[
     parts = []
     for partition, part in _divide(step, pieces).items():
         folder, number = (f"{partition}/", 0) if isinstance(partition, str) else ("", partition)
-        if name := output.part_name(kind, number, part.rows):
-            parts.append(part._replace(name=folder + name))
+        with blaming("the output format", output, " in part_name"):
+            name = output.part_name(kind, number, part.rows)
+        if name:
+            parts.append(part._replace(name=folder + _checked(name)))
+    _check_distinct([part.name for part in parts])
+    if isinstance(output, TableOutput) and not output.writes_empty_parts:
+        return [part for part in parts if part.rows] or parts[:1]
     return parts
+
+
+def _checked(name: object) -> str:
+    """A part must lie inside the output, and be neither hidden from its readers nor replaced by a marker."""
+    markers = {marker.casefold() for marker in NOT_INPUT}
+    if (
+        not isinstance(name, str)
+        or any(
+            not step or step.startswith(".") or "\0" in step or step.casefold() in markers for step in name.split("/")
+        )
+        or is_marker(name.rpartition("/")[2])
+    ):
+        raise OutputError(f"part_name gave {name!r}, which cannot name a file of data inside the output")
+    return name
+
+
+def _check_distinct(names: Sequence[str]) -> None:
+    taken = {name[:at] for name in names for at, character in enumerate(name) if character == "/"}
+    for name in names:
+        if name in taken:
+            raise OutputError(f"two parts of the output would be at {name}; part_name must use the part's number")
+        taken.add(name)
 
 
 def _divide(step: Step, pieces: Sequence[Piece]) -> dict[Partition, Part]:

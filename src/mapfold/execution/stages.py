@@ -4,13 +4,14 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 from ..engines.base import Engine, Runner
-from ..formats.output import is_plain_text
+from ..formats.output import Overview, TableOutput, is_plain_text
 from ..plan import Step
 from ..shuffle.pieces import Partition, Piece, splits_of
 from ..shuffle.runs import Run
 from ..tasks.attempt import Outcome, Task
 from ..tasks.map_task import Input, MapTask
 from ..tasks.sinks import Target
+from ..tasks.write_task import WriteTask
 from .map_stage import map_inputs
 from .parts import Part
 from .reduce_stage import partitions_of, reduce_tasks
@@ -84,13 +85,35 @@ class Stages:
 
     def write(self, parts: Sequence[Part]) -> dict[str, list[Piece]]:
         """Put stored pairs in the output format. Returns the pieces that make up each part."""
-        piece_by_piece = is_plain_text(self.plan.output)
-        tasks = [(part.name, task) for part in parts for task in part.write_tasks(piece_by_piece)]
-        outcomes = self._run("write", [task for _, task in tasks], sum(task.size for _, task in tasks))
+        output, overview = self.plan.output, self._overview()
+        named = [(part.name, task) for part in parts for task in part.write_tasks(is_plain_text(output))]
+        tasks = [task._replace(overview=overview) for _, task in named]
+        outcomes = self._run("write", tasks, sum(task.size for task in tasks))
+        if isinstance(output, TableOutput):
+            self._give_one_schema(output, tasks, outcomes)
         pieces: dict[str, list[Piece]] = {part.name: [] for part in parts}
-        for (name, _), outcome in zip(tasks, outcomes, strict=True):
+        for (name, _), outcome in zip(named, outcomes, strict=True):
             pieces[name] += outcome.pieces
         return pieces
+
+    def _overview(self) -> Overview:
+        last, summary = self.plan.steps[-1], self.summary
+        counts_pairs = len(self.plan.steps) == 1 and last._replace(as_taught=False).ranks_counts
+        is_cut = last.limit is not None and summary.rows >= last.limit
+        return Overview(is_cut=is_cut, total=summary.pairs if counts_pairs else None)
+
+    def _give_one_schema(self, output: TableOutput, tasks: Sequence[WriteTask], outcomes: list[Outcome]) -> None:
+        """Each part took its columns from its own rows. Those that lack any of the others' are written again."""
+        schemas = [next(iter(outcome.facts)) for outcome in outcomes]
+        if len(set(schemas)) == 1:
+            return
+        shared = output.shared_schema([schema for schema in dict.fromkeys(schemas) if schema is not None])
+        places = [at for at, schema in enumerate(schemas) if shared not in (None, schema)]
+        again = [tasks[at]._replace(overview=tasks[at].overview._replace(schema=shared)) for at in places]
+        rewritten = self._run("rewrite", again, sum(task.size for task in again)) if again else []
+        for at, outcome in zip(places, rewritten, strict=True):
+            self.summary.counters.subtract(outcomes[at].counters)
+            outcomes[at] = outcome
 
     def _name(self, stage: str, index: int) -> str:
         return f"step {index + 1} {stage}" if len(self.plan.steps) > 1 else stage

@@ -2,55 +2,53 @@
 
 import codecs
 import csv
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from types import SimpleNamespace
 from typing import IO, Any
 
 from ..errors import OutputError
-from .output import StockOutput
-from .pairs_as_rows import batches, header_of, set_aside, simple
+from .output import TableOutput
+from .pairs_as_rows import Row, Rows, batches, merged_names, row_size, set_aside
 from .selection import is_number
+from .value_text import simple
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
 
-class CsvOutput(StockOutput):
+class CsvOutput(TableOutput):
     suffixes = (".csv",)
+    writes_empty_parts = False  # pandas and Polars would take the columns of a header alone for text
     delimiter: str | None
     header: bool
     guard: bool
     output_encoding: str
 
     def write(self, pairs: Iterable[tuple[Any, Any]], file: IO[bytes]) -> None:
+        rows = Rows(self.columns, self.overview.schema or ())
         if self.columns is not None:
-            self._write(header_of(self.columns), batches(pairs, self.columns), file)
+            self._write(list(rows.names), rows.of(pairs), file)
             return
-        names: dict[str, Any] = {}
+        texts = ({name: simple(cell) for name, cell in row.items()} for row in rows.of(pairs))
+        with set_aside(batches(texts, row_size), file) as again:
+            self.schema = tuple(rows.names)
+            self._write(self.schema, chain.from_iterable(again), file)
 
-        def as_text() -> Iterator[list[dict[str, Any]]]:
-            for batch in batches(pairs, None):
-                names.update(dict.fromkeys(chain.from_iterable(batch)))
-                yield [{name: simple(cell) for name, cell in row.items()} for row in batch]
+    def shared_schema(self, schemas: Sequence[tuple[str, ...]]) -> tuple[str, ...]:
+        return tuple(merged_names(schemas))
 
-        with set_aside(as_text(), file) as again:
-            self._write(list(names), again, file)
-
-    def _write(self, names: Sequence[str], batches: Iterable[list[dict[str, Any]]], file: IO[bytes]) -> None:
-        lines: list[str] = []
-        # The csv module quotes only the line breaks that are in its own line end, so it is given both.
-        writer = csv.writer(SimpleNamespace(write=lines.append), delimiter=self.delimiter or ",", lineterminator="\r\n")
+    def _write(self, names: Sequence[str], rows: Iterable[Row], file: IO[bytes]) -> None:
         encode = codecs.getincrementalencoder(self.output_encoding)().encode
+        # The csv module quotes only the line breaks that are in its own line end, so it is given both.
+        with_lf = SimpleNamespace(write=lambda line: file.write(encode(f"{line[:-2]}\n")))
+        writer = csv.writer(with_lf, delimiter=self.delimiter or ",", lineterminator="\r\n")
         cell = _guarded if self.guard else simple
-        header = [[dict(zip(names, names, strict=True))]] if self.header and names else []
-        for batch in chain(header, batches):
-            writer.writerows([cell(row.get(name)) for name in names] for row in batch)
-            try:
-                file.write(encode("".join(f"{line[:-2]}\n" for line in lines)))
-            except UnicodeEncodeError as error:
-                culprit = error.object[error.start : error.end]
-                raise OutputError(f"{culprit!r} cannot be written in {self.output_encoding}") from None
-            lines.clear()
+        header = [dict(zip(names, names, strict=True))] if self.header and names else []
+        try:
+            writer.writerows([cell(row.get(name)) for name in names] for row in chain(header, rows))
+        except UnicodeEncodeError as error:
+            culprit = error.object[error.start : error.end]
+            raise OutputError(f"{culprit!r} cannot be written in {self.output_encoding}") from None
 
 
 def _guarded(cell: Any) -> str | int | float | None:

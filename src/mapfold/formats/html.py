@@ -6,7 +6,8 @@ from typing import IO, Any, BinaryIO, cast
 
 from ..display.report import write_report
 from .output import StockOutput
-from .pairs_as_rows import cells_of, header_of, row_of, simple
+from .pairs_as_rows import Rows, batches, cells_of, row_size, set_aside
+from .value_text import simple
 
 
 class Html(StockOutput):
@@ -21,10 +22,25 @@ class Html(StockOutput):
     def write(self, pairs: Iterable[tuple[Any, Any]], file: IO[bytes]) -> None:
         pairs = iter(pairs)
         first = list(islice(pairs, 1))
-        header = header_of(self.columns) if self.columns else [name for pair in first for name in row_of(pair, None)]
-        # The report gathers surplus cells itself, more readably than as a list.
-        spreads = bool(self.columns and self.columns[-1].startswith("*"))
-        rows = (cells_of(pair) if spreads else row_of(pair, self.columns).values() for pair in chain(first, pairs))
-        shown = (["" if (text := simple(cell)) is None else text for cell in row] for row in rows)
-        title = self.title or (f"Count by {', '.join(header[:-1])}" if header[-1:] == ("count",) else "Results")
-        write_report(cast(BinaryIO, file), title, header, shown)
+        key_cells = sum(len(cells_of((key, None))) for key, value in first if value is not None)
+        table = Rows(self.columns)
+        if self.columns and self.columns[-1].startswith("*"):
+            # The report gathers surplus cells itself, more readably than as a list.
+            self._write(list(table.names), map(cells_of, chain(first, pairs)), key_cells, file)
+        elif self.columns:
+            self._write(list(table.names), (row.values() for row in table.of(chain(first, pairs))), key_cells, file)
+        else:
+            texts = ({name: _shown(cell) for name, cell in row.items()} for row in table.of(chain(first, pairs)))
+            with set_aside(batches(texts, row_size), file) as again:
+                rows = (map(row.get, table.names) for row in chain.from_iterable(again))
+                self._write(list(table.names), rows, key_cells, file)
+
+    def _write(self, header: list[str], rows: Iterable[Iterable[Any]], key_cells: int, file: IO[bytes]) -> None:
+        title = self.title or (f"Count by {', '.join(header[:-1])}" if header[-1:] == ["count"] else "Results")
+        shown = (list(map(_shown, row)) for row in rows)
+        _, is_cut, total = self.overview
+        write_report(cast(BinaryIO, file), title, header, shown, key_cells=key_cells, total=total, is_cut=is_cut)
+
+
+def _shown(cell: Any) -> str | int | float:
+    return "" if (text := simple(cell, "backslashreplace")) is None else text

@@ -5,8 +5,8 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from .output import to_json
 from .selection import Field, folded
+from .value_text import to_json
 
 MISSING: Any = object()
 

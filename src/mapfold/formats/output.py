@@ -1,70 +1,29 @@
 """Text output, and what the stock output formats share."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import IO, Any
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import IO, Any, NamedTuple
 
 from ..components import OutputFormat
-from ..errors import PairError
-from ..kernels import TextWriter, key_bytes
+from ..kernels import TextWriter
+from .value_text import simplify
 
 TEXT_SUFFIXES = (".txt", ".tsv")
 
 
-def is_record(value: object) -> bool:
-    return hasattr(type(value), "__dataclass_fields__")
+class Overview(NamedTuple):
+    """What the task that writes a part is told about the whole result."""
 
-
-def fields_of(record: Any) -> dict[str, Any]:
-    import dataclasses
-
-    return {field.name: getattr(record, field.name) for field in dataclasses.fields(record)}
-
-
-def to_json(value: Any) -> str:
-    import json
-
-    return json.dumps(value, ensure_ascii=False, default=_jsonable)
-
-
-def _jsonable(value: Any) -> Any:
-    if isinstance(value, (set, frozenset)):
-        try:
-            return sorted(value, key=key_bytes)
-        except PairError:
-            return sorted(value, key=to_json)
-    if is_record(value):
-        return fields_of(value)
-    if isinstance(value, (bytes, bytearray)):
-        from base64 import b64encode
-
-        return b64encode(value).decode()  # as in JSON Lines
-    return value.tolist() if hasattr(value, "tolist") else _as_text(value)
-
-
-def _as_text(value: Any) -> str:
-    if isinstance(value, Iterator):  # its text would be its address in memory
-        raise PairError(f"a {type(value).__name__} is a stream, and cannot be written; yield list(...) of it")
-    return str(value)
-
-
-def simplify(field: Any) -> tuple[Any, ...] | bytes:
-    """A field as further fields, or as the bytes of its text."""
-    if isinstance(field, tuple):
-        return tuple(field)
-    if is_record(field):
-        return tuple(fields_of(field).values())
-    if isinstance(field, (bytes, bytearray)):
-        return bytes(field)
-    try:
-        return (to_json(field) if isinstance(field, (list, dict, set, frozenset)) else _as_text(field)).encode()
-    except (TypeError, ValueError) as error:
-        raise PairError(f"a {type(field).__name__} cannot be written as text: {error}") from None
+    schema: Any = None  # the columns that all parts must have, once it is known that they differ
+    is_cut: bool = False  # `top` may have left rows out
+    total: int | None = None  # of the counts, with those that were left out
 
 
 class StockOutput(OutputFormat):
     """When the output is one file, its suffix chooses among the stock formats. `columns` name a row's fields."""
 
     suffixes: tuple[str, ...] = ()
+    overview = Overview()
+    schema: Hashable = None  # the columns that `write` found, in a format that takes them from the rows
 
     def __init__(self, columns: Sequence[str] | None = None) -> None:
         self.columns = None if columns is None else tuple(columns)
@@ -79,12 +38,30 @@ class StockOutput(OutputFormat):
         return FORMATS[suffix](columns=self.columns)
 
 
+class TableOutput(StockOutput):
+    """A folder of its parts is one table to other tools, which know the format by the suffix."""
+
+    writes_empty_parts = True
+
+    def part_name(self, kind: str, number: int, rows: int) -> str | None:
+        return f"{super().part_name(kind, number, rows)}{self.suffixes[0]}"
+
+    def shared_schema(self, schemas: Sequence[Any]) -> Hashable:
+        """One schema that holds the rows of parts which were written with these, or None if they can stay."""
+        raise NotImplementedError
+
+
 class Text(StockOutput):
-    """`key<TAB>value` lines in UTF-8. With `escape`, a tab, LF or CR inside a field is written as \\t, \\n or \\r."""
+    """`key<TAB>value` lines in UTF-8. An LF or CR in a field is written as \\n or \\r, unless it is text on its own.
+
+    With `escape=True` they always are, and a tab is written as \\t. With `escape=False` nothing is.
+    """
 
     suffixes = TEXT_SUFFIXES
 
-    def __init__(self, separator: str = "\t", *, escape: bool = False, columns: Sequence[str] | None = None) -> None:
+    def __init__(
+        self, separator: str = "\t", *, escape: bool | None = None, columns: Sequence[str] | None = None
+    ) -> None:
         super().__init__(columns)
         self.separator, self.escape = separator, escape
 

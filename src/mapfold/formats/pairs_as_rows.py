@@ -3,17 +3,16 @@
 import functools
 import os
 import pickle
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
 from typing import IO, Any, TypeVar
 
 from ..errors import OutputError
-from .output import fields_of, is_record, simplify, to_json
+from .value_text import SCALARS, fields_of, is_record
 
 T = TypeVar("T")
-SCALARS = frozenset({str, int, float, bool, type(None)})
-_BATCH_ROWS = 256
+Row = dict[str, Any]
+_BATCH_BYTES = 1 << 18
 
 
 class Stretching(str):
@@ -40,15 +39,80 @@ def distinct_names(names: Iterable[str]) -> tuple[str, ...]:
     return tuple(taken)
 
 
-def row_of(pair: tuple[Any, Any], columns: tuple[str, ...] | None) -> dict[str, Any]:
-    """A pair's cells by name. A dict is a whole row if the other side is None, and otherwise one cell."""
-    key, value = pair
-    alone = value if key is None else key if value is None else None
-    if isinstance(alone, dict):
-        return {name: alone.get(name) for name in columns} if columns else {str(name): alone[name] for name in alone}
-    if columns is None:
-        return _named(key, value)
-    cells = cells_of(pair)
+class Rows:
+    """Pairs as rows of cells by name. `names` holds the columns that have been met so far, after any `known` ones."""
+
+    def __init__(self, columns: tuple[str, ...] | None, known: Iterable[str] = ()) -> None:
+        self.columns = columns
+        self.names = dict.fromkeys(header_of(columns) if columns else known)
+        self._gathers = bool(columns and columns[-1].startswith("*"))
+        self._shapes: set[int | None] = set()
+
+    def of(self, pairs: Iterable[tuple[Any, Any]]) -> Iterator[Row]:
+        for pair in pairs:
+            key, value = pair
+            alone = value if key is None else key if value is None else None
+            if isinstance(alone, dict) and (row := _dict_as_row(alone, self.columns)) is not None:
+                self.names.update(dict.fromkeys(row))
+                yield row
+            elif self.columns is not None:
+                yield _filled(self.columns, self._cells(pair, len(self.columns)))
+            elif row := _named(key, value):
+                if not row.keys() <= self.names.keys():
+                    self.names = dict.fromkeys(merged_names([list(self.names), list(row)]))
+                yield row
+
+    def _cells(self, pair: tuple[Any, Any], width: int) -> list[Any]:
+        """A None key keeps the columns that the value leaves free. So the value's width must not be in doubt."""
+        cells = cells_of(pair)
+        if pair[0] is not None:
+            if not self._gathers:
+                return cells
+            self._shapes.add(None)
+        elif not self._gathers:
+            self._shapes.add(len(cells) or 1)
+            cells = [*[None] * (width - len(cells)), *cells]
+        elif len(cells) > 1:
+            self._shapes.add(width)
+        else:
+            cells = [None, *cells] if width > 1 else cells
+        if len(self._shapes) > 1:
+            raise OutputError(
+                f"cannot tell which of the columns {', '.join(self.columns or ())} a pair with a None key fills; "
+                "give every row all its cells, or yield the key as (None,) to give it a column"
+            )
+        return cells
+
+
+def merged_names(lists: Iterable[Sequence[str]]) -> list[str]:
+    """Every name once. A new one goes before the next known one of its list, so a key comes before its value."""
+    names: list[str] = []
+    for each in lists:
+        places = {name: at for at, name in enumerate(names)}
+        before: dict[int, list[str]] = {}
+        at = len(names)
+        for name in reversed(each):
+            if name in places:
+                at = places[name]
+            else:
+                before.setdefault(at, []).append(name)
+        for at in sorted(before, reverse=True):
+            names[at:at] = reversed(before[at])
+    return names
+
+
+def _dict_as_row(cells: dict[Any, Any], columns: tuple[str, ...] | None) -> Row | None:
+    """None if it has none of the named columns, and so is one cell."""
+    if columns:
+        header = header_of(columns)
+        return None if cells and cells.keys().isdisjoint(header) else {name: cells.get(name) for name in header}
+    row = {str(name): cell for name, cell in cells.items()}
+    if len(row) < len(cells):
+        raise OutputError(f"two keys of a dict would name the same column: {', '.join(map(repr, cells))[:200]}")
+    return row
+
+
+def _filled(columns: tuple[str, ...], cells: list[Any]) -> Row:
     if columns and columns[-1].startswith("*"):
         last = len(columns) - 1
         cells = [*cells[:last], *[None] * (last - len(cells)), cells[last:]]
@@ -89,18 +153,32 @@ def _spread(name: str, side: Any) -> list[tuple[str, Any]]:
     return [cell for part in parts for cell in _spread(*part)]
 
 
-def simple(cell: Any) -> str | int | float | None:
-    """A cell as a number or a text."""
-    if cell is None or type(cell) in (str, int, float):
-        return cell  # type: ignore[no-any-return]
-    text = simplify(cell)
-    return text.decode("utf-8", "backslashreplace") if isinstance(text, bytes) else to_json(text)
-
-
-def batches(pairs: Iterable[tuple[Any, Any]], columns: tuple[str, ...] | None) -> Iterator[list[dict[str, Any]]]:
-    rows = (row_of(pair, columns) for pair in pairs if pair[0] is not None or pair[1] is not None)
-    while batch := list(islice(rows, _BATCH_ROWS)):
+def batches(rows: Iterable[T], size_of: Callable[[T], int], limit: int = _BATCH_BYTES) -> Iterator[list[T]]:
+    """Counted in bytes, since a few rows may be very large."""
+    batch, size = [], 0
+    for row in rows:
+        batch.append(row)
+        size += size_of(row)
+        if size >= limit:
+            yield batch
+            batch, size = [], 0
+    if batch:
         yield batch
+
+
+def row_size(row: Row) -> int:
+    return _size(list(row.values()))
+
+
+def _size(cells: list[Any]) -> int:
+    """Roughly, in memory, and the same on every machine. The cells are single values, flat lists or arrays."""
+    size = 64 * len(cells)
+    for cell in cells:
+        if isinstance(cell, (str, bytes, bytearray)):
+            size += len(cell)
+        elif type(cell) not in SCALARS:
+            size += _size(cell) if type(cell) is list else getattr(cell, "nbytes", 0)
+    return size
 
 
 @contextmanager

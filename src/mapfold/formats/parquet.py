@@ -1,25 +1,26 @@
-"""Parquet, in and out, on pyarrow."""
+"""Reading Parquet, on pyarrow."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib.util import find_spec
-from itertools import accumulate, chain, count, pairwise
-from typing import IO, Any
+from itertools import accumulate, count, pairwise, zip_longest
+from typing import Any
 
 from .. import limits
 from ..components import Cutter, InputFormat, RecordStream, Split
-from ..errors import BadRecord, Error, InputError, OutputError
+from ..errors import BadRecord, Error, InputError
 from ..files import reading
 from ..kernels import Tally, holds_utf8
 from .columnar import Columnar
-from .json_values import MISSING, as_text, value_at
-from .output import StockOutput, is_record, to_json
-from .pairs_as_rows import SCALARS, batches, header_of, set_aside
+from .pairs_as_rows import distinct_names
+from .parquet_output import ParquetOutput
+from .parquet_values import as_strings, compares_times, python_values, texts_of, time_verdicts
 from .selection import Field, Selection, column_of, folded, listing
 
 _ROWS_READ_AT_ONCE = 8192
-_ROW_GROUP_BYTES = 16 << 20
+_BYTES_READ_AT_ONCE = 4 << 20
+_HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
 def require_pyarrow(kind: type[Error] = Error) -> None:
@@ -33,7 +34,7 @@ def _decoding(path: str) -> Iterator[None]:
 
     try:
         yield
-    except (pa.ArrowException, UnicodeError, OverflowError) as error:
+    except (pa.ArrowException, ValueError, OverflowError, KeyError) as error:
         raise InputError(f"cannot read {path} as Parquet: {error}") from None
 
 
@@ -42,7 +43,45 @@ def _opened(split: Split) -> Iterator[Any]:
     import pyarrow.parquet as pq
 
     with reading(split.path), split.open() as file, _decoding(split.path):
-        yield pq.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
+        yield pq.ParquetFile(
+            file,
+            buffer_size=1 << 20,
+            pre_buffer=False,
+            page_checksum_verification=True,
+            coerce_int96_timestamp_unit="us",  # as Spark writes them; nanoseconds wrap outside the years 1677 to 2262
+        )
+
+
+def _folder_columns(path: str, stored: Sequence[str]) -> dict[str, str | None]:
+    """Hive and Spark keep a column in folder names, as in day=1/. A column of the file itself comes first."""
+    from urllib.parse import unquote
+
+    columns = {}
+    for name, equals, value in (folder.partition("=") for folder in path.split("/")[:-1]):
+        if name and equals and folded(unquote(name)) not in map(folded, stored):
+            columns[unquote(name)] = None if value == _HIVE_NULL else unquote(value)
+    return columns
+
+
+def _batches_of(parquet: Any, groups: range, names: list[str] | None) -> Iterator[Any]:
+    """Batches of a few MiB. A row group's stated size hides what a dictionary repeats, so batches are measured too."""
+    paths = (parquet.schema.column(at).path for at in range(parquet.metadata.num_columns))
+    starts = None if names is None else tuple(f"{name}." for name in names)
+    leaves = [at for at, path in enumerate(paths) if starts is None or f"{path}.".startswith(starts)]
+    rows = 1 if leaves else _ROWS_READ_AT_ONCE
+    for number in groups:
+        group = parquet.metadata.row_group(number)
+        most = _rows_that_fit(group.num_rows, sum(group.column(at).total_uncompressed_size for at in leaves))
+        for batch in parquet.iter_batches(min(rows, most), [number], names, use_threads=False):
+            # A column that stays a dictionary comes with all of it, however few the rows.
+            size = sum(column.nbytes for column in batch.columns if "dictionary<" not in str(column.type))
+            rows = min(16 * rows, _rows_that_fit(batch.num_rows, size))
+            parquet.reader.set_batch_size(min(rows, most))
+            yield batch
+
+
+def _rows_that_fit(rows: int, size: int) -> int:
+    return max(1, min(_ROWS_READ_AT_ONCE, _BYTES_READ_AT_ONCE * rows // max(size, 1)))
 
 
 def _groups_in(split: Split, metadata: Any) -> tuple[range, int]:
@@ -79,11 +118,20 @@ class _RowGroups(InputFormat):
 
     def batches(self, split: Split) -> Iterator[tuple[Any, int]]:
         """Each with the number of its first row."""
+        import pyarrow as pa
+
         with _opened(split) as parquet:
-            wanted = self.columns_to_read(parquet.schema_arrow.names, split.path)
+            stored = parquet.schema_arrow.names
+            in_folders = _folder_columns(split.path, stored)
+            # An empty part may have been written with no columns.
+            wanted = self.columns_to_read([*stored, *in_folders], split.path) if stored else []
             groups, first_row = _groups_in(split, parquet.metadata)
-            for batch in parquet.iter_batches(_ROWS_READ_AT_ONCE, groups, wanted, use_threads=False) if groups else ():
-                yield batch, first_row
+            in_file = None if wanted is None else [name for name in wanted if name not in in_folders]
+            for batch in _batches_of(parquet, groups if stored else range(0), in_file):
+                for name, value in in_folders.items():
+                    if wanted is None or name in wanted:
+                        batch = batch.append_column(name, pa.repeat(pa.scalar(value, pa.string()), batch.num_rows))
+                yield batch.select(wanted) if wanted and in_folders else batch, first_row
                 first_row += batch.num_rows
         self.advance(split.size)
 
@@ -91,7 +139,9 @@ class _RowGroups(InputFormat):
         return None
 
     def records(self, batch: Any, first_row: int, path: str) -> RecordStream:
-        return enumerate(batch.to_pylist(), first_row)
+        names = distinct_names(batch.schema.names)
+        rows = zip(*map(python_values, batch.columns), strict=True)
+        return enumerate((dict(zip(names, row, strict=True)) for row in rows), first_row)
 
     def locate(self, split: Split, key: Any, index: int) -> str:
         return f"{split.path}, row {key + 1}"
@@ -119,10 +169,16 @@ class ParquetFields(_RowGroups, Columnar):
             yield batch.num_rows - len(left), map(records.__getitem__, left)
 
     def _columns(self, batch: Any, path: str) -> Iterator[tuple[Any, str]]:
-        return (_column(batch.column(name), inner, path) for name, inner in self.places)
+        """Each needed column, as text if it holds single values, and the dotted name still to follow inside it."""
+        for (name, dotted), condition in zip_longest(self.places, self.selection.conditions):
+            column, inner = _column(batch.column(name), dotted, path)
+            if condition and not inner and compares_times(column, condition):
+                yield time_verdicts(column, condition, path), ""
+            else:
+                yield column if inner else as_strings(column), inner
 
     def records(self, batch: Any, first_row: int, path: str) -> RecordStream:
-        rows = zip(*(_texts(*column) for column in self._columns(batch, path)), strict=True)
+        rows = zip(*(texts_of(*column) for column in self._columns(batch, path)), strict=True)
         if not self.selection.conditions and not any(inner for _, inner in self.places):
             return enumerate(rows, first_row)
         return map(self._record, count(first_row), rows)
@@ -144,22 +200,13 @@ def _place(field: Field, names: Sequence[str], path: str) -> tuple[str, str]:
 
 
 def _column(column: Any, inner: str, path: str) -> tuple[Any, str]:
-    """Follow a dotted name into structs, and give what is left of it. A column of single values becomes text."""
+    """Follow a dotted name into structs, and give what is left of it."""
     import pyarrow as pa
 
     while inner and pa.types.is_struct(column.type):
         name, inner = _place(inner, [field.name for field in column.type], path)
         column = column.flatten()[column.type.get_field_index(name)]
-    if not inner and not pa.types.is_nested(column.type) and column.type != pa.string():
-        column = column.cast(pa.large_string())
     return column, inner
-
-
-def _texts(column: Any, inner: str) -> Iterable[str | None]:
-    values = column.to_pylist()
-    if inner:
-        values = (None if value is None else value_at(value, inner) for value in values)
-    return [value if type(value) is str else None if value is MISSING else as_text(value) for value in values]
 
 
 def _for_kernel(column: Any, inner: str) -> tuple[bytearray, bytes, bytes] | None:
@@ -176,66 +223,12 @@ def _for_kernel(column: Any, inner: str) -> tuple[bytearray, bytes, bytes] | Non
     return (text, edges, filled.to_pybytes() if column.null_count else b"") if holds_utf8(text, edges) else None
 
 
-class Parquet(_RowGroups, StockOutput):
+class Parquet(_RowGroups, ParquetOutput):
     """As input, (row number, dict), of `columns` if they are given. As output, a row for each pair."""
-
-    suffixes = (".parquet",)
 
     def __init__(self, columns: Sequence[str] | None = None) -> None:
         require_pyarrow()
-        StockOutput.__init__(self, columns)
+        ParquetOutput.__init__(self, columns)
 
     def columns_to_read(self, names: Sequence[str], path: str) -> list[str] | None:
         return None if self.columns is None else [names[column_of(name, names, path)] for name in self.columns]
-
-    def write(self, pairs: Iterable[tuple[Any, Any]], file: IO[bytes]) -> None:
-        import pyarrow as pa
-        import pyarrow.parquet as pq
-
-        schema = pa.schema([(name, pa.null()) for name in header_of(self.columns or ())])
-
-        def tables() -> Iterator[Any]:
-            nonlocal schema
-            for batch in batches(pairs, self.columns):
-                names = dict.fromkeys(chain.from_iterable(batch))
-                table = pa.table({name: _array(name, [_storable(row.get(name)) for row in batch]) for name in names})
-                schema = pa.unify_schemas([schema, table.schema], promote_options="permissive")
-                yield table
-
-        try:
-            with set_aside(tables(), file) as again, pq.ParquetWriter(file, schema, compression="zstd") as writer:
-                for group in _row_groups(again):
-                    table = pa.concat_tables([schema.empty_table(), *group], promote_options="permissive")
-                    writer.write_table(table.combine_chunks())
-        except pa.ArrowException as error:
-            raise OutputError(f"a Parquet column holds one type, but these pairs do not: {error}") from None
-
-
-def _array(name: str, cells: list[Any]) -> Any:
-    import pyarrow as pa
-
-    try:
-        return pa.array(cells)
-    except (pa.ArrowException, OverflowError, UnicodeError) as error:
-        raise OutputError(f"the column {name} does not fit one Parquet type: {error}") from None
-
-
-def _storable(cell: Any) -> Any:
-    """A dict's keys may differ in every row, so what is not a value or a flat list is stored as JSON."""
-    if type(cell) in SCALARS:
-        return cell
-    if isinstance(cell, (list, tuple)) and all(type(each) in SCALARS for each in cell):
-        return list(cell)
-    return to_json(cell) if isinstance(cell, (list, tuple, dict, set, frozenset)) or is_record(cell) else cell
-
-
-def _row_groups(tables: Iterable[Any]) -> Iterator[list[Any]]:
-    group, size = [], 0
-    for table in tables:
-        group.append(table)
-        size += table.nbytes
-        if size >= _ROW_GROUP_BYTES:
-            yield group
-            group, size = [], 0
-    if group:
-        yield group

@@ -5,6 +5,7 @@ from typing import Any
 
 import cython
 from cython import Py_ssize_t, address, bint, cast, cclass, cfunc, declare, exceptval, final, longlong, p_uchar, uchar
+from cython.cimports.libc.string import memchr
 
 from .buffer import extend, read_varint
 from .keys import check_depth
@@ -80,46 +81,52 @@ def read_pairs(block: bytes) -> Iterator[tuple[Any, Any]]:
 @final
 @cclass
 class TextWriter(Writer):
-    """Writes `key<TAB>value` lines. `simplify` turns what is not a string, an int or a tuple into those, or bytes."""
+    """Writes `key<TAB>value` lines. `simplify` turns what is not a string, an int or a tuple into those, or bytes.
+
+    `escape` is as for `Text`.
+    """
 
     simplify: Callable[[Any], Any]
     separator: bytes
-    escape: bint
+    escapes_all: bint
+    escapes_rows: bint  # line breaks, in a line of several fields
 
     def __init__(
-        self, write: Callable[[bytes], object], simplify: Callable[[Any], Any], separator: bytes, escape: bint
+        self, write: Callable[[bytes], object], simplify: Callable[[Any], Any], separator: bytes, escape: bool | None
     ) -> None:
         Writer.__init__(self, write)
-        self.simplify, self.separator, self.escape = simplify, separator, escape
+        self.simplify, self.separator = simplify, separator
+        self.escapes_all, self.escapes_rows = bool(escape), escape is None
 
     @cfunc
     @exceptval(-1)
     def stage(self, key: Any, value: Any) -> Py_ssize_t:
         if key is None and value is None:
             return 0
-        self.put_field(key, 0)
-        if key is not None and value is not None:
+        in_row: bint = key is not None and value is not None
+        self.put_field(key, 0, in_row)
+        if in_row:
             self.staged.put_bytes(self.separator)
-        self.put_field(value, 0)
+        self.put_field(value, 0, in_row)
         return self.staged.put_byte(LF)
 
     @cfunc
     @exceptval(-1)
     def stage_count(self, text: p_uchar, length: Py_ssize_t, count: longlong) -> Py_ssize_t:
-        self.put_text(text, length)
+        self.put_text(text, length, True)
         self.staged.put_bytes(self.separator)
         self.put_digits(count)
         return self.staged.put_byte(LF)
 
     @cfunc
     @exceptval(-1)
-    def put_field(self, field: Any, depth: Py_ssize_t) -> Py_ssize_t:
+    def put_field(self, field: Any, depth: Py_ssize_t, in_row: bint) -> Py_ssize_t:
         length: Py_ssize_t = 0
         number: longlong = 0
         if type(field) is str:
             text: p_uchar = utf8_of(field, address(length))
             if text:
-                return self.put_text(text, length)
+                return self.put_text(text, length, in_row)
         elif is_machine_int(field, address(number)) and number >= 0:
             return self.put_digits(number)
         elif type(field) is tuple:
@@ -128,26 +135,28 @@ class TextWriter(Writer):
             for index in range(len(field)):
                 if index:
                     self.staged.put_bytes(self.separator)
-                self.put_field(field[index], depth + 1)
+                self.put_field(field[index], depth + 1, True)
             return 0
         elif type(field) is bytes:
-            return self.put_text(field, len(field))
+            return self.put_text(field, len(field), in_row)
         elif field is None:
             return 0
-        return self.put_field(self.simplify(field), depth)
+        return self.put_field(self.simplify(field), depth, in_row)
 
     @cfunc
     @exceptval(-1)
-    def put_text(self, text: p_uchar, length: Py_ssize_t) -> Py_ssize_t:
+    def put_text(self, text: p_uchar, length: Py_ssize_t, in_row: bint) -> Py_ssize_t:
         index: Py_ssize_t
         lowest: uchar = 0xFF
-        if self.escape:
+        if self.escapes_all or (self.escapes_rows and in_row):
             for index in range(length):
                 lowest = min(lowest, text[index])
-        if lowest > CR:
+        if lowest > CR or not (self.escapes_all or memchr(text, LF, length) or memchr(text, CR, length)):
             return self.staged.put(text, length)
         raw: bytes = cast(p_uchar, text)[:length]
-        return self.staged.put_bytes(raw.replace(b"\t", b"\\t").replace(b"\n", b"\\n").replace(b"\r", b"\\r"))
+        if self.escapes_all:
+            raw = raw.replace(b"\t", b"\\t")
+        return self.staged.put_bytes(raw.replace(b"\n", b"\\n").replace(b"\r", b"\\r"))
 
     @cfunc
     @exceptval(-1)

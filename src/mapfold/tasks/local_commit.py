@@ -107,6 +107,8 @@ class OnDisk:
         for name, make in makers.items():
             path = _inside(self._new, name)
             os.makedirs(os.path.dirname(path), exist_ok=True)
+            if os.path.lexists(path):
+                raise OSError(f"its file system takes {name} for another part, whose name differs in case or accents")
             os.rename(make().location, path)
         new = {name: status.st_mode for name, status in _tree(self._new).items()}
         for name in new:

@@ -5,7 +5,7 @@ from itertools import islice
 from typing import IO, NamedTuple, cast
 
 from ..components import OutputFormat
-from ..formats.output import Text, is_plain_text
+from ..formats.output import Overview, StockOutput, Text, is_plain_text
 from ..kernels import copy_pairs
 from ..scratch import unique_path, writing_temporary
 from ..shuffle.pieces import Piece, blocks_of, pairs_of
@@ -17,6 +17,7 @@ class WriteTask(NamedTuple):
     pieces: list[Piece]
     skip: int
     rows: int
+    overview: Overview = Overview()
 
     @property
     def size(self) -> int:
@@ -27,6 +28,8 @@ class WriteTask(NamedTuple):
 
     def run(self, attempt: Attempt) -> None:
         output = attempt.fresh(attempt.plan.output)
+        if isinstance(output, StockOutput):
+            output.overview = self.overview
         path = unique_path(attempt.context.folder)
         with writing_temporary(path), open(path, "xb") as file:
             try:
@@ -36,6 +39,8 @@ class WriteTask(NamedTuple):
                     raise  # from writing the file, not from the format's own code
                 with blaming("the output format", output):
                     raise
+        if isinstance(output, StockOutput):
+            attempt.outcome.facts.add(output.schema)
         attempt.outcome.pieces.append(Piece(0, path, os.path.getsize(path), self.rows))
 
     def _write(self, output: OutputFormat, file: IO[bytes]) -> None:

@@ -156,7 +156,7 @@ class StepMapper(BulkMapper):
 
         with _spool(self.scratch) as lines:
             with writing_temporary(self.scratch):
-                writer = Text().writer(lines.write)
+                writer = Text(escape=False).writer(lines.write)
                 copy(writer, as_line)
                 writer.close()
                 lines.seek(0)

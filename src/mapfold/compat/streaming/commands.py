@@ -102,7 +102,7 @@ class Command(NamedTuple):
                 )
 
     def writer(self, feed: Callable[[bytes], None]) -> TextWriter:
-        return Text(self.protocol.separator_in.decode()).writer(feed)
+        return Text(self.protocol.separator_in.decode(), escape=False).writer(feed)
 
 
 class CommandMapper(BulkMapper):
