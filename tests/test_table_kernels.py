@@ -14,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mapfold as mf
-from mapfold.formats.json_fields import JsonFields
+from mapfold.formats.json_fields import JsonFields, JsonRows
 from mapfold.formats.selection import Selection, normal
 from mapfold.formats.tabular import Layout
 from mapfold.kernels import JsonSplitter, needs_no_normalising
@@ -78,7 +78,21 @@ def test_conditions_on_both_paths(sh, sign):
         counted(mf.Records(fields=2, where=f"1 {sign} {value}"))
 
 
-KEYS = ['"a"', '"a"', '"b"', '"b"', '"A"', '"a.b"', '"A.b"', r'"\u0061"', r'"a\u002eb"', '"é"', r'"\u00e9"', '""']
+KEYS = [
+    '"a"',
+    '"a"',
+    '"b"',
+    '"b"',
+    '"A"',
+    '"a.b"',
+    '"A.b"',
+    r'"\u0061"',
+    r'"a\u002eb"',
+    '"é"',
+    r'"\u00e9"',
+    '""',
+    '" a "',
+]
 SCALARS = ["0", "-0", "-1", "10", "1.50", "-0.0", "0.000001", "0.0000001", "0.0000000", "1e3", "2E-400", "9" * 30]
 SCALARS += ["true", "false", "null", '""', '"北 x"', r'"\"\\\/\b\f\n\r\t"', r'"\u0000\u00E9\u5317\ud83d\ude00"']
 SCALARS += [f'"{"x" * 130}"']
@@ -102,24 +116,27 @@ def damaged(rng, line, pieces):
 
 
 @pytest.mark.parametrize(
-    "fields, names", [(("a", "é", "a"), ()), (("a.b", "b.a.b", "a", 1), ()), (("a.b", "a.1"), ("a.b",))]
+    "fields, names",
+    [(("a", "é", "a"), ()), (("a.b", "b.a.b", "a", 1), ()), (("a.b", "a.1"), ("a.b",)), (("a.b", "b.é"), ())],
 )
 def test_the_json_scan_agrees_with_the_parser(fields, names):
     rng = random.Random(1)
     lines = [random_json(rng) for _ in range(5000)]
     lines += [damaged(rng, line, DAMAGE) for line in lines] + ['{"a":' * 40 + "1" + "}" * 40]
     make = JsonFields(Selection(fields), None).splitter(Layout(names))
+    parser = JsonRows(*make)
     for line in map(str.encode, filter(lambda line: line.strip(" \t"), lines)):
         try:
-            expected = tuple(cell if cell is None else cell.decode() for cell in make.parse(line))
+            expected = tuple("" if cell is ... else cell for cell in parser.cells(line))
         except ValueError as error:
             expected = str(error)
-        assert make().rows(bytearray(line), 0, None) == [(0, expected)], line
+        ((_, found),) = make().rows(bytearray(line), 0, None)
+        assert (found, list(map(type, found))) == (expected, list(map(type, expected))), line
 
 
 def test_plain_json_needs_no_parser():
     row = {"n": -1.5, "tags": [1, {"a": None}], "user": {"城市": '北 "京"', "ok": True}, "none": None}
-    splitter = JsonSplitter([["n"], ["user", "城市"], ["user", "ok"], ["none"]], parse=None, spell=None)
+    splitter = JsonSplitter([["n"], ["user", "城市"], ["user", "ok"], ["none"]], parser=None)
     assert splitter.rows(bytearray(json.dumps(row), "ascii"), 0, None) == [(0, ("-1.5", '北 "京"', "true", ""))]
 
 

@@ -1,12 +1,14 @@
 """The input of the built-in jobs."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
+from typing import Any
 
 from ..components import InputFormat, Split
 from ..compression import split_suffix
 from ..errors import InputError, UsageError
 from .encoding import canonical
+from .json_values import Nested
 from .lines import Lines, Paragraphs, WholeFiles
 from .selection import Condition, Field, Selection, parse_fields
 from .textual import TextFormat
@@ -72,6 +74,9 @@ class Records(InputFormat):
         format = self.format_of(split.path)
         return self._texts.get(format) or _refusing_binary(self._table(format)).for_file(split)
 
+    def review(self, facts: Set[Any]) -> Iterable[str]:
+        return self._table("jsonl").review(facts) if facts else ()
+
     def _table(self, format: str) -> InputFormat:
         if format == "access":
             from .access_log import AccessLog
@@ -110,4 +115,10 @@ def _refusing_binary(format: InputFormat) -> InputFormat:
 
 
 def texts_of(record: Record) -> tuple[str, ...]:
-    return (record,) if isinstance(record, str) else record or ()
+    """A cell that is a list or an object gives the strings inside it."""
+    if isinstance(record, str) or record is None:
+        return () if record is None else (record,)
+    for cell in record:
+        if type(cell) is Nested:
+            return tuple(text for cell in record for text in (cell.strings() if type(cell) is Nested else [cell]))
+    return record

@@ -216,6 +216,11 @@ class Splitter(LineCutter):
         """How many bytes can be read from a cell's start, if it lies in the block; otherwise 0."""
         return self.end - cell.data if self.start <= cell.data < self.end else 0
 
+    @cfunc
+    def text_at(self, column: Py_ssize_t) -> Any:
+        cell: pointer[Cell] = cell_at(self, column)
+        return text_of(cell) if cell else None
+
     def rows(self, block: bytearray, offset: Py_ssize_t, columns: Sequence[int] | None) -> list[tuple[int, Any]]:
         """Each row's offset, and: these cells or all, with None for a missing one; () if it is blank; or its fault."""
         self.begin(block)
@@ -226,10 +231,9 @@ class Splitter(LineCutter):
             if self.problem is not None or self.is_blank:
                 rows.append((place, self.problem or ()))
             else:
-                texts: list[str | None] = []
+                texts: list[Any] = []
                 for column in range(self.cell_count) if columns is None else columns:
-                    cell: pointer[Cell] = cell_at(self, column)
-                    texts.append(text_of(cell) if cell else None)
+                    texts.append(self.text_at(column))
                 rows.append((place, tuple(texts)))
             place = offset + (self.at - self.start)
         return rows

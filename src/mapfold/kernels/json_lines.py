@@ -3,7 +3,7 @@
 The scan checks the whole line. It accepts only plain, valid JSON, and leaves all else to the parser.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import cython
@@ -22,178 +22,53 @@ from cython import (
     p_uchar,
     pointer,
     sizeof,
-    uchar,
     ulonglong,
     void,
 )
 from cython.cimports.libc.string import memchr, memcmp
 from cython.cimports.mapfold.kernels.c import trailing_zeros
 
-from .buffer import Buffer, extend, load_word
-from .cells import CELL_BACKSLASH, CELL_QUOTE, Cell, Splitter, begins_with, bytes_of, next_mark, skip_blanks
-from .lines import HIGH_BITS
-from .tally import is_between
+from .buffer import Buffer, extend
+from .cells import CELL_BACKSLASH, CELL_QUOTE, Cell, Splitter, begins_with, bytes_of, cell_at, next_mark, skip_blanks
+from .json_scalars import read_escape, scan_number, unescape_json
 
 # One key on the way to a field.
 JsonStep: Any = cython.struct(key=p_uchar, length=Py_ssize_t, is_last=bint)
 
 JSON_DEPTH = declare(cython.const[Py_ssize_t], 32)
 JSON_FIELDS = declare(cython.const[Py_ssize_t], 64)  # one bit each
-JSON_DIGITS = declare(cython.const[Py_ssize_t], 100)
-# A cell's `rawness`: the inside of a string with escapes; a value for `spell`; or one that only `parse` can find.
-JSON_ESCAPED = declare(cython.const[cython.int], 1)
-JSON_UNSPELLED = declare(cython.const[cython.int], 2)
-JSON_UNKNOWN = declare(cython.const[cython.int], 3)
-
-# What each byte stands for after a backslash, or 0; and as a hexadecimal digit, or -1.
-JSON_ESCAPES = declare(uchar[256])
-HEX_DIGITS = declare(cython.schar[256])
-
-
-def fill_json_tables() -> None:
-    escapes = dict(zip(b'"\\/bfnrt', b'"\\/\b\f\n\r\t', strict=True))
-    for byte in range(256):
-        JSON_ESCAPES[byte] = escapes.get(byte, 0)
-        HEX_DIGITS[byte] = b"0123456789abcdef".find(bytes([byte]).lower())
-
-
-fill_json_tables()
-
-
-@cfunc
-@inline
-@exceptval(check=False)
-def read_code_unit(at: p_uchar, end: p_uchar) -> cython.int:
-    """The number in an escape such as \\u00e9, or a negative one: a digit of -1 leaves the sign set."""
-    if end - at < 6 or at[0] != CELL_BACKSLASH or at[1] != ord("u"):
-        return -1
-    return HEX_DIGITS[at[2]] * 4096 | HEX_DIGITS[at[3]] * 256 | HEX_DIGITS[at[4]] * 16 | HEX_DIGITS[at[5]]
-
-
-@cfunc
-@inline
-@exceptval(check=False)
-def read_escape(at: p_uchar, end: p_uchar, code: pointer[cython.int]) -> Py_ssize_t:
-    """The length of the escape at `at`, whose character goes in `code`; 0 if it is wrong or half a surrogate pair."""
-    if at[1] != ord("u"):
-        code[0] = JSON_ESCAPES[at[1]]
-        return 2 if code[0] else 0
-    code[0] = read_code_unit(at, end)
-    if not 0xD800 <= code[0] <= 0xDFFF:
-        return 6 if code[0] >= 0 else 0
-    second: cython.int = read_code_unit(at + 6, end)
-    if code[0] >= 0xDC00 or not 0xDC00 <= second <= 0xDFFF:
-        return 0
-    code[0] = 0x10000 + (code[0] - 0xD800) * 1024 + second - 0xDC00
-    return 12
-
-
-@cfunc
-@inline
-@exceptval(check=False)
-def write_utf8(out: p_uchar, code: cython.int) -> p_uchar:
-    if code < 0x80:
-        out[0] = code
-        return out + 1
-    if code < 0x800:
-        out[0], out[1] = 0xC0 | code >> 6, 0x80 | code & 63
-        return out + 2
-    if code < 0x10000:
-        out[0], out[1], out[2] = 0xE0 | code >> 12, 0x80 | code >> 6 & 63, 0x80 | code & 63
-        return out + 3
-    out[0], out[1], out[2], out[3] = 0xF0 | code >> 18, 0x80 | code >> 12 & 63, 0x80 | code >> 6 & 63, 0x80 | code & 63
-    return out + 4
-
-
-@cfunc
-@exceptval(check=False)
-def unescape_json(cell: pointer[Cell], out: p_uchar) -> void:
-    """Move the inside of a checked string to `out`, as text. That is never longer."""
-    at: p_uchar = cell.data
-    end: p_uchar = at + cell.length
-    code: cython.int = 0
-    cell.data = out
-    while at < end:
-        if at[0] == CELL_BACKSLASH:
-            at += read_escape(at, end, address(code))
-            out = write_utf8(out, code)
-        else:
-            out[0] = at[0]
-            at += 1
-            out += 1
-    cell.length = out - cell.data
-
-
-@cfunc
-@inline
-@exceptval(check=False)
-def skip_digits(at: p_uchar, end: p_uchar) -> p_uchar:
-    """NULL unless there is one at least, and not so many that a parser might refuse them."""
-    first: p_uchar = at
-    if end - at >= 8:
-        # Without a branch for each digit. XOR makes a digit 0 to 9, and adding 0x76 sets the top bit of any other byte.
-        word: ulonglong = load_word(at) ^ cast(ulonglong, 0x3030303030303030)
-        others: ulonglong = ((word + cast(ulonglong, 0x7676767676767676)) | word) & HIGH_BITS
-        at += trailing_zeros(others) >> 3 if others else 8
-    while is_between(at[0], ord("0"), ord("9")):
-        at += 1
-    return at if 0 < at - first <= JSON_DIGITS else NULL
-
-
-@cfunc
-@inline
-@exceptval(check=False)
-def scan_number(at: p_uchar, end: p_uchar, cell: pointer[Cell]) -> p_uchar:
-    digits: p_uchar = at + (at[0] == ord("-"))
-    at = digits + 1 if digits[0] == ord("0") else skip_digits(digits, end)
-    if at and at[0] == ord("."):
-        at = skip_digits(at + 1, end)
-    if not at:
-        return NULL
-    # The parser spells -0 as 0, and 0.0000001 with an exponent.
-    if digits[0] == ord("0") and (digits - cell.data == at - digits or begins_with(digits, at, b"0.000000", 8)):
-        cell.rawness = JSON_UNSPELLED
-    if at[0] | 32 == ord("e"):
-        digits = at + 1 + (at[1] in (ord("+"), ord("-")))
-        at = skip_digits(digits, end)
-        if not at or at - digits > 3:
-            return NULL
-        cell.rawness = JSON_UNSPELLED
-    cell.length = at - cell.data
-    return at
+# A cell's `rawness`.
+JSON_ESCAPED = declare(cython.const[cython.int], 1)  # the inside of a string with escapes
+JSON_NESTED = declare(cython.const[cython.int], 2)  # a list or an object
+JSON_NOT_MET = declare(cython.const[cython.int], 3)  # the scan did not meet its key, as that is spelled
+JSON_UNKNOWN = declare(cython.const[cython.int], 4)  # only the parser can find it
 
 
 @final
 @cclass
 class JsonSplitter(Splitter):
-    """Has a cell for each of `paths`, which are the keys that lead to it. `parse(line)` gives the same cells, slowly.
+    """Has a cell for each of `paths`, which are the keys that lead to it. `parser` does what the scan cannot.
 
-    `spell(value)` gives the text of an array, an object or an unusual number.
-
-    Each `scan_` method returns where its value ends, or NULL to leave the line to `parse`.
+    Each `scan_` method returns where its value ends, or NULL to leave the line to the parser.
     """
 
-    parse: Callable[[bytes], Sequence[bytes | None]]
-    spell: Callable[[bytes], bytes]
-    parsed: Sequence[bytes | None] | None
+    parser: Any  # a JsonRows, from formats/json_fields.py
+    parsed: tuple[Any, ...] | None
+    nested_cells: dict[int, Any]  # those of this row's cooked cells that are lists or objects, by column
     paths: list[list[bytes]]
     steps: Buffer  # JSON_DEPTH for each field
     findable: ulonglong  # a bit for each field that has a path, with no empty key
     nested: ulonglong  # and for each whose path has several keys
+    by_keys_alone: ulonglong  # and for each findable one with no number, which might pick from a list
     # The fields that a key with a dot might stand for, as {"a.b": 1} does for the path a, b.
     shadowed: ulonglong
     telling_lengths: ulonglong  # a bit for each length, modulo 64, that a key must have to matter
     line: p_uchar
     unescaped: Buffer  # as long as the block: a string's text goes in the place that the string has there
 
-    def __init__(
-        self,
-        paths: Sequence[Sequence[str]],
-        parse: Callable[[bytes], Sequence[bytes | None]],
-        spell: Callable[[bytes], bytes],
-    ) -> None:
+    def __init__(self, paths: Sequence[Sequence[str]], parser: Any) -> None:
         self.paths = [[name.encode("utf-8", "surrogatepass") for name in path] for path in paths]
-        self.parse, self.spell, self.steps, self.unescaped = parse, spell, Buffer(), Buffer()
+        self.parser, self.nested_cells, self.steps, self.unescaped = parser, {}, Buffer(), Buffer()
         steps: pointer[JsonStep] = cast(
             pointer[JsonStep], extend(self.steps, JSON_FIELDS * JSON_DEPTH * sizeof(JsonStep))
         )
@@ -202,6 +77,8 @@ class JsonSplitter(Splitter):
         key: bytes
         for field, path in enumerate(self.paths[:JSON_FIELDS]):
             self.findable |= cast(ulonglong, len(path) > 0 and all(path)) << field
+            has_number: bint = any(map(str.isdecimal, ".".join(paths[field]).split(".")))
+            self.by_keys_alone |= self.findable & cast(ulonglong, not has_number) << field
             self.nested |= cast(ulonglong, len(path) > 1) << field
             for depth, key in enumerate(path[:JSON_DEPTH]):
                 step: pointer[JsonStep] = steps + field * JSON_DEPTH + depth
@@ -223,13 +100,15 @@ class JsonSplitter(Splitter):
         self.line, self.shadowed = at, 0
         if self.parsed is not None:
             self.parsed = None
+        if self.nested_cells:
+            self.nested_cells = {}
         for _ in range(len(self.paths)):
-            self.add(NULL, 0, JSON_UNKNOWN)
+            self.add(NULL, 0, JSON_NOT_MET)
         whole = declare(Cell)
         at = self.scan_value(skip_blanks(at), 0, self.findable, address(whole))
-        self.forget(self.shadowed)
+        self.forget(self.shadowed, JSON_UNKNOWN)
         if not at or skip_blanks(at) != self.line_end:
-            self.forget(self.findable)
+            self.forget(self.findable, JSON_UNKNOWN)
             try:
                 self.parse_line()
             except ValueError as error:
@@ -239,7 +118,7 @@ class JsonSplitter(Splitter):
     @cfunc
     @exceptval(-1)
     def parse_line(self) -> Py_ssize_t:
-        self.parsed = self.parse(cast(cython.p_char, self.line)[: self.line_end - self.line])
+        self.parsed = self.parser.cells(cast(cython.p_char, self.line)[: self.line_end - self.line])
         return 0
 
     @cfunc
@@ -248,20 +127,70 @@ class JsonSplitter(Splitter):
         if cell.rawness == JSON_ESCAPED:
             unescape_json(cell, self.unescaped.data + (cell.data - self.start))
             return 0
-        if cell.rawness == JSON_UNSPELLED:
-            return self.replace(cell, self.spell(bytes_of(cell)))
-        if self.parsed is None:
-            self.parse_line()
-        text: bytes | None = cast(tuple, self.parsed)[column]
-        cell.data = NULL
-        return 0 if text is None else self.replace(cell, text)
+        text: Any = ...
+        if cell.rawness == JSON_NESTED:
+            text = self.parser.compact(bytes_of(cell))
+        elif cell.rawness == JSON_UNKNOWN or not self.surely_lacks(column):
+            if self.parsed is None:
+                self.parse_line()
+            text = cast(tuple, self.parsed)[column]
+        if text is None or text is ...:
+            # A missing key is an empty cell at the line's end, where no value can start.
+            cell.data, cell.length = NULL if text is None else self.line_end, 0
+            return 0
+        if type(text) is not str:
+            self.nested_cells[column] = text
+        return self.replace(cell, text.encode())
+
+    @cfunc
+    @inline
+    @exceptval(-1)
+    def is_nested(self, column: Py_ssize_t) -> bint:
+        """Whether a cell that `cell_at` has given is the JSON of a list or an object."""
+        return len(self.nested_cells) > 0 and column in self.nested_cells
+
+    @cfunc
+    def text_at(self, column: Py_ssize_t) -> Any:
+        text: Any = Splitter.text_at(self, column)
+        return self.nested_cells[column] if self.is_nested(column) else text
+
+    @cfunc
+    @exceptval(-1)
+    def surely_lacks(self, column: Py_ssize_t) -> bint:
+        """For a field that the scan did not meet: whether the line is an object with no other spelling of it."""
+        if column >= JSON_FIELDS or not self.by_keys_alone >> column & 1 or skip_blanks(self.line)[0] != ord("{"):
+            return False
+        key = declare(Cell)
+        key.length = 0
+        at: p_uchar = next_mark(self, self.line)
+        while at < self.line_end:
+            if at[0] == CELL_QUOTE:
+                at = self.scan_string(at, address(key))
+                if skip_blanks(at)[0] == ord(":") and self.parser.may_stand_in(bytes_of(address(key))):
+                    return False
+            else:
+                at += 1  # a tab
+            at = next_mark(self, at)
+        return True
+
+    def lacking(self, block: bytearray, columns: list[int]) -> list[int]:
+        """Those of `columns` that no row of the block has. It reads no further than it must."""
+        self.begin(block)
+        column: Py_ssize_t
+        while columns and self.next_row():
+            if self.problem is None and not self.is_blank:
+                for column in columns[:]:
+                    cell: pointer[Cell] = cell_at(self, column)
+                    if cell and cell.data != self.line_end:
+                        columns = [other for other in columns if other != column]
+        return columns
 
     @cfunc
     @inline
     @exceptval(check=False)
-    def forget(self, fields: ulonglong) -> void:
+    def forget(self, fields: ulonglong, rawness: cython.int) -> void:
         while fields:
-            self.cells[trailing_zeros(fields)].rawness = JSON_UNKNOWN
+            self.cells[trailing_zeros(fields)].rawness = rawness
             fields &= fields - 1  # clears the lowest bit
 
     @cfunc
@@ -294,7 +223,7 @@ class JsonSplitter(Splitter):
             return scan_number(at, self.end, cell)
         if at[0] in (ord("{"), ord("[")) and depth < JSON_DEPTH:
             at = self.scan_object(at, depth, fields) if at[0] == ord("{") else self.scan_array(at, depth)
-            cell.length, cell.rawness = at - cell.data if at else 0, JSON_UNSPELLED
+            cell.length, cell.rawness = at - cell.data if at else 0, JSON_NESTED
             return at
         if begins_with(at, self.line_end, b"null", 4):
             return at + 4
@@ -339,7 +268,7 @@ class JsonSplitter(Splitter):
             here: ulonglong = 0
             if fields and (self.telling_lengths >> (key.length & 63) & 1 or key.rawness):
                 here = self.match(address(key), depth, fields, address(inside))
-                self.forget(inside)  # of two equal keys, only the last counts
+                self.forget(inside, JSON_NOT_MET)  # of two equal keys, only the last counts
             at = self.scan_value(skip_blanks(at + 1), depth + 1, inside, address(value))
             if not at:
                 break

@@ -129,8 +129,8 @@ class Normalizer:
                 GAP if not is_in_chunk(byte, words) else ODD if self.all_odd or is_odd(byte, words) else PLAIN
             )
 
-    def __call__(self, text: str) -> str:
-        """The normal text of one record."""
+    def __call__(self, text: Any) -> str:
+        """The normal text of one record. Declared as `str`, it could not be of a subclass."""
         data: bytes = text.encode("utf-8", "surrogatepass") + PADDING
         out: Buffer = Buffer()
         self.write(out, data, len(data) - len(PADDING), False)
