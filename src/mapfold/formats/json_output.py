@@ -23,17 +23,19 @@ class JsonLinesOutput(TableOutput):
 
         encode = Encoder(decimal_format="number", enc_hook=lambda value: _checked(simpler(value))).encode
         kinds: set[tuple[Any, type]] = set()
-        as_floats = self.overview.schema
+        as_floats = self.overview.schema or ()
         for row in _unnamed(pairs) if self.columns is None else Rows(self.columns).of(pairs):
             try:
-                if type(row := _checked(row)) is dict and len(kinds) < _MOST_COLUMNS:
-                    kinds.update(zip(row, map(type, row.values()), strict=True))
-                    if as_floats:
-                        row |= {name: float(row[name]) for name in as_floats & row.keys() if fits_float(row[name])}
+                if type(row := _checked(row)) is dict:
+                    for name, cell in row.items():
+                        if type(cell) in (int, float) and len(kinds) < _MOST_COLUMNS:
+                            kinds.add((name, type(cell)))
+                            if name in as_floats and fits_float(cell):
+                                row[name] = float(cell)
                 file.write(encode(row) + b"\n")
             except (TypeError, ValueError, RecursionError) as error:
                 raise OutputError(f"a pair cannot be written as JSON: {error}") from None
-        self.schema = frozenset((name, kind) for name, kind in kinds if kind in (int, float))
+        self.schema = frozenset(kinds)
 
     def shared_schema(self, schemas: Sequence[frozenset[tuple[Any, type]]]) -> frozenset[Any] | None:
         """The columns whose ints are to be written as floats."""

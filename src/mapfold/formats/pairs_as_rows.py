@@ -5,6 +5,7 @@ import os
 import pickle
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import zip_longest
 from typing import IO, Any, TypeVar
 
 from ..errors import OutputError
@@ -121,7 +122,7 @@ def _filled(columns: tuple[str, ...], cells: list[Any]) -> Row:
         cells = [cells[:first], *cells[first:]]
     elif len(cells) > len(columns):
         raise OutputError(f"a row has {len(cells)} cells, more than the columns {', '.join(columns)}")
-    return dict(zip(header_of(columns), [*cells, *[None] * (len(columns) - len(cells))], strict=True))
+    return dict(zip_longest(header_of(columns), cells))
 
 
 @functools.cache
@@ -129,7 +130,9 @@ def header_of(columns: tuple[str, ...]) -> tuple[str, ...]:
     return distinct_names([*map(str, columns[:-1]), *(name.removeprefix("*") for name in columns[-1:])])
 
 
-def _named(key: Any, value: Any) -> dict[str, Any]:
+def _named(key: Any, value: Any) -> Row:
+    if type(key) is str and type(value) in (int, float, str):  # by far the commonest case
+        return {"key": key, "value": value}
     cells = [
         cell for name, side in (("key", key), ("value", value)) if side is not None for cell in _spread(name, side)
     ]

@@ -18,7 +18,7 @@ from .parquet_output import ParquetOutput
 from .parquet_values import as_strings, compares_times, python_values, texts_of, time_verdicts
 from .selection import Field, Selection, column_of, folded, listing
 
-_ROWS_READ_AT_ONCE = 8192
+_ROWS_READ_AT_ONCE = 16384
 _BYTES_READ_AT_ONCE = 4 << 20
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
@@ -73,8 +73,9 @@ def _batches_of(parquet: Any, groups: range, names: list[str] | None) -> Iterato
         group = parquet.metadata.row_group(number)
         most = _rows_that_fit(group.num_rows, sum(group.column(at).total_uncompressed_size for at in leaves))
         for batch in parquet.iter_batches(min(rows, most), [number], names, use_threads=False):
-            # A column that stays a dictionary comes with all of it, however few the rows.
-            size = sum(column.nbytes for column in batch.columns if "dictionary<" not in str(column.type))
+            if (size := batch.get_total_buffer_size()) > _BYTES_READ_AT_ONCE:
+                # A column that stays a dictionary comes with all of it, however few the rows.
+                size = sum(column.nbytes for column in batch.columns if "dictionary<" not in str(column.type))
             rows = min(16 * rows, _rows_that_fit(batch.num_rows, size))
             parquet.reader.set_batch_size(min(rows, most))
             yield batch
@@ -139,9 +140,9 @@ class _RowGroups(InputFormat):
         return None
 
     def records(self, batch: Any, first_row: int, path: str) -> RecordStream:
-        names = distinct_names(batch.schema.names)
-        rows = zip(*map(python_values, batch.columns), strict=True)
-        return enumerate((dict(zip(names, row, strict=True)) for row in rows), first_row)
+        if len(set(names := batch.schema.names)) < len(names):
+            batch = batch.rename_columns(distinct_names(names))
+        return enumerate(python_values(batch, batch.schema.types), first_row)
 
     def locate(self, split: Split, key: Any, index: int) -> str:
         return f"{split.path}, row {key + 1}"

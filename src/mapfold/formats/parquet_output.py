@@ -3,7 +3,6 @@
 import reprlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from decimal import Decimal
 from itertools import chain
 from typing import IO, Any
 
@@ -100,6 +99,8 @@ def _fitting(name: str) -> Iterator[None]:
 
 def _array(name: str, cells: list[Any]) -> Any:
     """Arrow takes the type from the first cells and bends the others to it, so all but the plainest are read back."""
+    from decimal import Decimal
+
     import pyarrow as pa
 
     kinds = set(map(type, cells)) - {type(None)}

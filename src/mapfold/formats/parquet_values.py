@@ -1,7 +1,6 @@
 """The values of a Parquet column as Python has them, and as text for the built-in jobs."""
 
 import re
-from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
 
 from ..errors import InputError
@@ -9,12 +8,12 @@ from .json_values import MISSING, as_text, value_at
 from .selection import Condition
 
 _NANOSECONDS = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
-def python_values(column: Any) -> list[Any]:
-    """A map is a dict."""
-    values: list[Any] = column.to_pylist(maps_as_pydicts="strict" if "map<" in str(column.type) else None)
+def python_values(data: Any, types: list[Any]) -> list[Any]:
+    """Of a column or a batch that has these types. A map is a dict, which takes Arrow longer even if there is none."""
+    has_map = any("map<" in str(kind) for kind in types if kind.num_fields)
+    values: list[Any] = data.to_pylist(maps_as_pydicts="strict" if has_map else None)
     return values
 
 
@@ -44,7 +43,7 @@ def texts_of(column: Any, inner: str) -> list[str | None]:
     """The text at a dotted name inside each value, or None if it has nothing there. A map's keys are all optional."""
     import pyarrow as pa
 
-    values = python_values(column)
+    values = python_values(column, [column.type])
     if inner:
         absent = None if pa.types.is_map(column.type) else MISSING
         found = (None if value is None else value_at(_with_text_keys(value), inner) for value in values)
@@ -96,12 +95,15 @@ def time_verdicts(column: Any, condition: Condition, path: str) -> Any:
 
 def _nanoseconds(text: str, kind: Any) -> int:
     """Since 1970, or since midnight for a time of day. Without a zone of its own, a time is in the column's."""
+    from datetime import UTC, datetime, time, timedelta
+
     import pyarrow as pa
 
+    epoch = datetime(1970, 1, 1, tzinfo=UTC)
     if pa.types.is_time(kind):
         if ":" not in text or (of_day := time.fromisoformat(text)).tzinfo:
             raise ValueError
-        moment = datetime.combine(date(1970, 1, 1), of_day, UTC)
+        moment = datetime.combine(epoch, of_day, UTC)
     elif re.fullmatch(r"\d{4}-\d\d(-.*)?", text):
         moment = datetime.fromisoformat(f"{text}-01" if len(text) == len("2024-01") else text)
         if moment.tzinfo is None:
@@ -110,4 +112,4 @@ def _nanoseconds(text: str, kind: Any) -> int:
         raise ValueError
     beyond_microseconds = re.search(r"[.,]\d{6}(\d{1,3})", text)
     rest = int(beyond_microseconds[1].ljust(3, "0")) if beyond_microseconds else 0
-    return (moment - _EPOCH) // timedelta(microseconds=1) * 1000 + rest
+    return (moment - epoch) // timedelta(microseconds=1) * 1000 + rest

@@ -111,7 +111,8 @@ def _as_text(value: Any) -> str:
     if isinstance(value, Iterator):
         raise PairError(f"a {name} is a stream, and cannot be written; yield list(...) of it")
     text = str(value)
-    if type(value).__str__ is object.__str__ and re.search(_INEXACT_REPR, text):
+    is_repr = not any("__str__" in vars(kind) for kind in type(value).__mro__[:-1])
+    if is_repr and re.search(_INEXACT_REPR, text):
         raise PairError(f"a {name} has no text that shows its whole value; yield its fields, or make it a dataclass")
     return text
 
