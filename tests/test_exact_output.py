@@ -220,3 +220,9 @@ def test_a_none_key_in_odd_rows(sh):
 )
 def test_a_pair_is_one_row_of_text(sh, pair, escape, line):
     assert sh.read(write([pair], "a.txt", mf.Text(escape=escape))) == line + "\n"
+
+
+@pytest.mark.parametrize("values", [["a", b"a"], [0.5, 2**53 + 1], [1, 0.5], [True, 2]])
+def test_a_sequence_file_refuses_to_bend_a_value(sh, values):
+    with pytest.raises(mf.Error, match="does not fit"):
+        write(list(enumerate(values)), "out", mf.SequenceFile())

@@ -107,6 +107,8 @@ class SequenceFile(InputFormat, OutputFormat):
 
     def type_of(self, example: Any) -> Writable:
         """The type for a side of the pairs that was given none."""
+        if isinstance(example, str):
+            return WRITABLES["Text"]._replace(takes=(str,))  # bytes among strings would come back as strings
         for writable in WRITABLES.values():
             if isinstance(example, writable.takes):
                 return writable
