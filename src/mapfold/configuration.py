@@ -1,7 +1,9 @@
 """Hadoop's configuration: the site files, then `--conf` files, then `-D` settings."""
 
+import functools
 import os
 import re
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -14,6 +16,8 @@ DEFAULT_FS = "fs.defaultFS"
 
 _OLD_NAMES = {
     DEFAULT_FS: "fs.default.name",
+    "fs.permissions.umask-mode": "dfs.umaskmode",
+    "dfs.blocksize": "dfs.block.size",
     REDUCES: "mapred.reduce.tasks",
     "mapreduce.job.maps": "mapred.map.tasks",
     "mapreduce.job.name": "mapred.job.name",
@@ -56,7 +60,7 @@ _NAMES = {name: names for names in _OLD_NAMES.items() for name in names}
 _SITE_FILES = ("core-site.xml", "hdfs-site.xml", "mapred-site.xml", "yarn-site.xml")
 _VARIABLE = r"\$\{([^}$ ]+)\}"
 _MOST_SUBSTITUTIONS = 20
-_XINCLUDE = "{http://www.w3.org/2001/XInclude}"
+_XINCLUDE = "http://www.w3.org/2001/XInclude}"
 
 
 def names_of(key: str) -> tuple[str, ...]:
@@ -77,9 +81,14 @@ def as_property(value: object) -> str:
 class Configuration(Mapping[str, Any]):
     """Expanded values, each under its current and its old name. `given` are the keys set beyond the site files."""
 
-    def __init__(self, raw: Mapping[str, Any], given: frozenset[str]) -> None:
-        self.given = given
-        self._values = {key: _expanded(key, raw) for key in raw}
+    def __init__(self, raw: Mapping[str, Any], given: frozenset[str], problems: Iterable[str] = ()) -> None:
+        self.given, self._problems = given, list(problems)
+        self._values = {key: _expanded(key, raw, key in given) for key in raw}
+
+    def check_whole(self) -> None:
+        """A site file that cannot be read stops only what depends on the site, such as a URL."""
+        for problem in self._problems:
+            raise UsageError(problem)
 
     def __getitem__(self, key: str) -> Any:
         return self._values[key]
@@ -99,8 +108,17 @@ def load(settings: Mapping[str, Any] | None = None, files: Iterable[str | os.Pat
     raw: dict[str, Any] = {}
     final: set[str] = set()
     given: set[str] = set()
+    problems = []
     for path, is_given in [*((path, False) for path in _site_files()), *((path, True) for path in files)]:
-        for key, value, is_final in _properties(os.fspath(path), ()):
+        try:
+            properties = list(_properties(os.fspath(path), ()))
+        except UsageError as error:
+            if is_given:
+                raise
+            problems.append(str(error))
+            _warn_once(f"{error}; going on without it")
+            continue
+        for key, value, is_final in properties:
             names = names_of(key)
             if value and key not in final:
                 raw.update(dict.fromkeys(names, value))
@@ -109,7 +127,12 @@ def load(settings: Mapping[str, Any] | None = None, files: Iterable[str | os.Pat
             if is_final:
                 final.update(names)
     named = under_every_name(settings or {})
-    return Configuration(raw | named, frozenset(given.union(named)))
+    return Configuration(raw | named, frozenset(given.union(named)), problems)
+
+
+@functools.cache
+def _warn_once(message: str) -> None:
+    print(f"mapfold: {message}", file=sys.stderr)
 
 
 def as_configuration(config: Mapping[str, Any] | None) -> Configuration:
@@ -141,19 +164,42 @@ def _site_files() -> list[str]:
 
 def _properties(path: str, including: tuple[str, ...]) -> Iterator[tuple[str, str, bool]]:
     """Each name and value of a file, and whether it is final."""
-    from xml.etree import ElementTree
+    from xml.parsers.expat import ExpatError
 
     if os.path.realpath(path) in including:
         raise UsageError(f"the configuration file {path} includes itself")
     try:
-        root = ElementTree.parse(path).getroot()
+        root = _parse(path)
     except OSError as error:
-        raise UsageError(f"cannot read the configuration file {path}: {error.strerror}") from None
-    except (ElementTree.ParseError, ValueError, LookupError) as error:  # the last two are about its encoding
+        raise UsageError(f"cannot read the configuration file {error.filename or path}: {error.strerror}") from None
+    except (ExpatError, ValueError, LookupError) as error:  # the last two are about its encoding
         raise UsageError(f"the configuration file {path} cannot be read as XML: {error}") from None
     if not including and _tag(root) != "configuration":
         raise UsageError(f"{path} is not a Hadoop configuration file: it must hold one <configuration> element")
     yield from _properties_in([root], path, (*including, os.path.realpath(path)))
+
+
+def _parse(path: str) -> Any:
+    """ElementTree's own parser refuses entities that stand for other files, which sites use to share settings."""
+    from xml.etree.ElementTree import TreeBuilder
+    from xml.parsers import expat
+
+    def read(parser: Any, path: str) -> bool:
+        parser.ExternalEntityRefHandler = lambda context, _base, name, _public: read(
+            parser.ExternalEntityParserCreate(context), _beside(path, name)
+        )
+        with open(path, "rb") as file:
+            parser.ParseFile(file)
+        return True
+
+    tree, parser = TreeBuilder(), expat.ParserCreate(namespace_separator="}")
+    parser.StartElementHandler, parser.EndElementHandler, parser.CharacterDataHandler = tree.start, tree.end, tree.data
+    read(parser, path)
+    return tree.close()
+
+
+def _beside(path: str, reference: str) -> str:
+    return os.path.join(os.path.dirname(path), re.sub("^file:(//)?", "", reference))
 
 
 def _tag(element: Any) -> str:
@@ -163,8 +209,8 @@ def _tag(element: Any) -> str:
 def _properties_in(elements: Iterable[Any], path: str, including: tuple[str, ...]) -> Iterator[tuple[str, str, bool]]:
     for element in elements:
         if element.tag == f"{_XINCLUDE}include":
-            included = os.path.join(os.path.dirname(path), re.sub("^file:(//)?", "", element.get("href", "")))
-            fallback = element.find(f"{_XINCLUDE}fallback")
+            included = _beside(path, element.get("href", ""))
+            fallback = next((child for child in element if child.tag == f"{_XINCLUDE}fallback"), None)
             if fallback is None or os.path.exists(included):
                 yield from _properties(included, including)
             else:
@@ -177,7 +223,7 @@ def _properties_in(elements: Iterable[Any], path: str, including: tuple[str, ...
             yield from _properties_in(element, path, including)
 
 
-def _expanded(key: str, raw: Mapping[str, Any]) -> Any:
+def _expanded(key: str, raw: Mapping[str, Any], is_given: bool) -> Any:
     value = raw[key]
     if not isinstance(value, str) or "${" not in value:
         return value
@@ -188,6 +234,8 @@ def _expanded(key: str, raw: Mapping[str, Any]) -> Any:
         if match[0] in found:
             return raw[key]
         value = value[: match.start()] + found + value[match.end() :]
+    if not is_given:  # Hadoop, too, minds only if the key is used
+        return raw[key]
     raise UsageError(f"the value of {key} needs {_MOST_SUBSTITUTIONS} substitutions or more; do its variables loop?")
 
 

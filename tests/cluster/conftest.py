@@ -2,8 +2,9 @@
 
 import pytest
 from rig import hadoop
+from rig.proxy import Proxy
 from rig.remote import Remote
-from rig.s3 import BUCKET, S3, isolate_clients
+from rig.s3 import BUCKET, S3, Moto, isolate_clients
 from rig.spark import spark, spark_cluster  # noqa: F401
 
 
@@ -40,6 +41,12 @@ def s3(tmp_path_factory):
         yield servers.launch()
 
 
+@pytest.fixture(scope="session")
+def moto(tmp_path_factory):
+    with Moto(tmp_path_factory.mktemp("moto")) as servers:
+        yield servers.launch()
+
+
 @pytest.fixture
 def on_hdfs(hdfs, monkeypatch):
     """A folder of the test's own under hdfs://mycluster, and the environment that leads there."""
@@ -56,9 +63,26 @@ def on_hdfs(hdfs, monkeypatch):
 @pytest.fixture
 def on_s3(s3, monkeypatch):
     """A folder of the test's own in a bucket, and the environment that leads there."""
-    for name, value in s3.env.items():
+    return _in_bucket(s3, monkeypatch)
+
+
+@pytest.fixture
+def on_moto(moto, monkeypatch):
+    return _in_bucket(moto, monkeypatch)
+
+
+def _in_bucket(server, monkeypatch):
+    for name, value in server.env.items():
         monkeypatch.setenv(name, value)
-    return Remote(s3.client(), s3.url, BUCKET)
+    return Remote(server.client(), server.url, BUCKET)
+
+
+@pytest.fixture
+def proxy(s3, on_s3, monkeypatch):
+    """Stands between mapfold and the S3 server. `on_s3` itself still goes straight there."""
+    with Proxy(s3.port) as proxy:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", proxy.endpoint)
+        yield proxy
 
 
 @pytest.fixture(params=["on_hdfs", "on_s3"])

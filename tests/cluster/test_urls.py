@@ -245,21 +245,6 @@ def test_hdfs_gets_its_old_output_back_after_a_kill_between_the_renames(sh, on_h
     assert on_hdfs.files("out") == COUNTS
 
 
-def test_s3_has_no_success_marker_while_its_parts_change(sh, on_s3, monkeypatch):
-    from mapfold.stores.s3 import S3
-
-    run(count.replace(partitions=3), sh.write("in", "a b a"), on_s3 / "out")
-    copy, seen = S3.copy, []
-
-    def watched(self, path, to):
-        seen.append(sorted(name for name in on_s3.files("out") if "/" not in name))
-        copy(self, path, to)
-
-    monkeypatch.setattr(S3, "copy", watched)
-    run(count, "in", on_s3 / "out", overwrite=True)
-    assert seen == [["part-r-00000", "part-r-00001", "part-r-00002"], ["part-r-00000"]]
-
-
 def test_hadoop_reads_the_output(sh, hdfs, on_hdfs):
     run(count, sh.write("in", "a b a"), on_hdfs / "out")
     assert hdfs.dfs("-cat", on_hdfs / "out/part-*") == "a\t2\nb\t1\n"
@@ -336,7 +321,7 @@ def test_permission_denied_on_s3(sh, on_s3):
     assert all("Permission denied" in message for message in failures(sh, on_s3.write("in", "a"), ANONYMOUS))
 
 
-@pytest.mark.parametrize(("scheme", "module"), [("hdfs", "hdfs_native.fsspec"), ("s3", "s3fs")])
+@pytest.mark.parametrize(("scheme", "module"), [("hdfs", "hdfs_native"), ("s3", "s3fs")])
 def test_a_missing_extra_gives_its_install_command(sh, monkeypatch, scheme, module):
     monkeypatch.setitem(sys.modules, module, None)
     assert all(

@@ -1,12 +1,13 @@
 """What HDFS and S3 have in common. Paths are absolute within a store, and every failure is an OSError."""
 
+import copy
 import errno
 import functools
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import IO, Any, NamedTuple, TypeVar
 
 from ..errors import Error
@@ -33,12 +34,14 @@ class Store:
     def __init__(self, url: Url, config: Mapping[str, Any]) -> None:
         self.root, self.authority = str(url._replace(path="")), url.authority
         self._settings = tuple(sorted(self._choose_settings(url, config).items()))
+        self._spelling = {url.path: url.as_written} if url.as_written else {}
+        self._has_answered = False
 
     def __repr__(self) -> str:
         return self.root  # the settings may hold secrets
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Store) and vars(self) == vars(other)
+        return isinstance(other, Store) and (self.root, self._settings) == (other.root, other._settings)
 
     def __hash__(self) -> int:
         return hash(self.root)
@@ -46,8 +49,11 @@ class Store:
     def _choose_settings(self, url: Url, config: Mapping[str, Any]) -> dict[str, str]:
         raise NotImplementedError
 
+    def _few_retries(self, settings: Mapping[str, str]) -> dict[str, str]:
+        """Settings under which a failure shows its cause before the time to answer is up."""
+        raise NotImplementedError
+
     def _connect(self, settings: Mapping[str, str]) -> Any:
-        """An fsspec file system."""
         raise NotImplementedError
 
     def _info(self, path: str) -> Entry:
@@ -90,7 +96,7 @@ class Store:
         return os.environ.get("HADOOP_USER_NAME")
 
     @property
-    def _fs(self) -> Any:
+    def _client(self) -> Any:
         return _connection(self, os.getpid(), self._surroundings())
 
     @contextmanager
@@ -107,19 +113,38 @@ class Store:
             cause = self._cause(error)
             raise OSError(cause.errno or 0, without_credentials(cause.strerror or str(cause))) from None
 
+    def spellings(self, path: str) -> list[str]:
+        """The URL's path as it was written, if that can be another name, and then as Hadoop tidies it."""
+        return [self._spelling[path], path] if path in self._spelling else [path]
+
     def info(self, path: str) -> Entry | None:
-        """None if nothing is there. Every job asks this first, so it is what gives up on a store that is silent."""
-        try:
+        """None if nothing is there.
+
+        Every job asks this first, so it is what gives up on a store that is silent. Once the store has answered, the
+        client retries for as long as it is configured to, since a fail-over can take minutes.
+        """
+        if not self._has_answered:
+            impatient, settings = copy.copy(self), dict(self._settings)
+            impatient._settings = tuple((settings | self._few_retries(settings)).items())
             with self._calling():
-                _ = self._fs  # importing the libraries is not the store's delay
-                return _in_time(lambda: self._info(path))
-        except FileNotFoundError:
-            return None
+                _ = impatient._client  # importing the libraries is not the store's delay
+            entry = in_time(lambda: impatient._find(path))
+            self._has_answered = True
+            return entry
+        return self._find(path)
+
+    def _find(self, path: str) -> Entry | None:
+        *as_written, tidy = self.spellings(path)
+        for spelling in as_written:
+            with suppress(FileNotFoundError, PermissionError):
+                return self._info(spelling)
+        with suppress(FileNotFoundError):
+            return self._info(tidy)
+        return None
 
     def children(self, folder: str) -> list[Entry]:
         try:
-            with self._calling():
-                return sorted(self._children(folder))
+            return sorted(self._children(folder))
         except FileNotFoundError:
             return []
 
@@ -137,7 +162,7 @@ def _connection(store: Store, pid: int, surroundings: object) -> Any:
     return store._connect(dict(store._settings))
 
 
-def _in_time(call: Callable[[], T]) -> T:
+def in_time(call: Callable[[], T]) -> T:
     """The clients would wait for minutes. The thread is a daemon, so that it does not hold up the exit."""
     answer: Future[T] = Future()
 

@@ -1,50 +1,47 @@
 """HDFS, through hdfs-native: no JVM is needed."""
 
-import copy
 import errno
 import io
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import IO, Any
+from typing import IO, Any, NamedTuple, TypeVar
 
 from ..urls import Url
+from . import hdfs_settings
 from .base import Entry, Store
 from .reader import Fetch
 
-_CLIENT_KEYS = ("dfs.", "fs.permissions.", "hadoop.rpc.", "hadoop.security.")
-_DEFAULT_PORT = 8020
+T = TypeVar("T")
 _WRITE_SIZE = 1 << 20
-_FEW_RETRIES = {
-    "dfs.client.failover.max.attempts": "5",
-    "dfs.client.failover.sleep.base.millis": "100",
-    "dfs.client.failover.sleep.max.millis": "500",
-}
-_answered: set[Store] = set()
+_ATTEMPTS = 3
+_BROKEN = r"os error|failed to lookup address|RPC listener disconnected|early eof|end of file"
+
+
+class Access(NamedTuple):
+    mode: int
+    owner: str
+    group: str
 
 
 class Hdfs(Store):
     extra = "hdfs"
 
     def _choose_settings(self, url: Url, config: Mapping[str, Any]) -> dict[str, str]:
-        return {key: str(value).strip() for key, value in config.items() if str(key).startswith(_CLIENT_KEYS)}
+        return hdfs_settings.choose(config)
 
     def _address(self) -> str:
-        """As to Hadoop, a name without a port is a name service if one is configured, and otherwise a host."""
-        settings = dict(self._settings)
-        if re.search(r":\d+$", self.authority) or f"dfs.ha.namenodes.{self.authority}" in settings:
-            return self.authority
-        return settings.get(f"dfs.namenode.rpc-address.{self.authority}", f"{self.authority}:{_DEFAULT_PORT}")
+        return hdfs_settings.address(self.authority, dict(self._settings))
 
     def _connect(self, settings: Mapping[str, str]) -> Any:
-        from hdfs_native.fsspec import HdfsFileSystem
+        from hdfs_native import Client
 
-        class Literal(HdfsFileSystem):  # type: ignore[misc,unused-ignore]
-            @classmethod
-            def _strip_protocol(cls, path: str) -> str:
-                return path  # it would be parsed as a URL, and cut at a ? or #
+        # It is not to read the site files again, since it knows less of their syntax.
+        return Client(f"hdfs://{self._address()}", dict(settings), config_dir=os.devnull)
 
-        return Literal(self._address(), None, skip_instance_cache=True, **settings)
+    def _few_retries(self, settings: Mapping[str, str]) -> dict[str, str]:
+        return hdfs_settings.few_retries(self._address(), settings)
 
     def _cause(self, error: Exception) -> OSError:
         text = (getattr(error, "strerror", None) or str(error)).partition("\n")[0]  # Java's stack trace follows
@@ -52,35 +49,49 @@ class Hdfs(Store):
             text = quoted[1].replace('\\"', '"')
         if isinstance(error, FileNotFoundError):
             return OSError(errno.ENOENT, f"No such file or folder: {text}")
-        if isinstance(error, TimeoutError) or re.search(r"os error|failed to lookup address", text):
-            advice = "" if self._address() == self.authority else "; for a name service, set HADOOP_CONF_DIR or --conf"
-            return OSError(f"cannot reach HDFS at {self._address()}: {text}{advice}")
+        if isinstance(error, TimeoutError) or re.search(_BROKEN, text):
+            advice = "" if self._address() in self.authority else "; for a name service, set HADOOP_CONF_DIR or --conf"
+            return OSError(errno.ENOTCONN, f"cannot reach HDFS at {self._address()}: {text}{advice}")
         return OSError(text)
 
-    def info(self, path: str) -> Entry | None:
-        """The client retries for minutes, to ride out a failover. That suits only a name node that has answered."""
-        if self in _answered:
-            return super().info(path)
-        impatient = copy.copy(self)
-        impatient._settings = tuple((dict(self._settings) | _FEW_RETRIES).items())
-        entry = Store.info(impatient, path)
-        _answered.add(self)
-        return entry
+    def _change(self, change: Callable[[Any], T], is_done: Callable[[], T | None] = lambda: None) -> T:
+        """The client does not repeat a change whose answer was lost, as it is when a name node fails."""
+        for _ in range(_ATTEMPTS - 1):
+            try:
+                with self._calling():
+                    return change(self._client)
+            except OSError as error:
+                if error.errno != errno.ENOTCONN:
+                    raise
+                self._find("/")  # waits for a name node, and raises if none comes
+                if (done := is_done()) is not None:
+                    return done
+        with self._calling():
+            return change(self._client)
 
     def _info(self, path: str) -> Entry:
-        return _entry(self._fs.info(path))
+        with self._calling():
+            return _entry(self._client.get_file_info(path))
 
     def _children(self, folder: str) -> Iterable[Entry]:
-        return map(_entry, self._fs.ls(folder, detail=True))
+        with self._calling():
+            return list(map(_entry, self._client.list_status(folder)))
 
     def _open(self, path: str) -> tuple[Entry, Fetch]:
-        reader = self._fs.open(path, "rb")
+        reader = self._client.read(path)
         # The name node's length leaves out the last block of a file that is still being written.
-        return self._info(path)._replace(size=len(reader)), reader.read_range
+        return _entry(self._client.get_file_info(path))._replace(size=len(reader)), reader.read_range
+
+    def walk(self, top: Entry, is_wanted: Callable[[str], bool] = bool) -> Iterator[Entry]:
+        """It, and the files and folders below it, in name order."""
+        waiting = [top]
+        while waiting:
+            yield (entry := waiting.pop())
+            if entry.is_folder:
+                waiting += [each for each in self.children(entry.path)[::-1] if is_wanted(os.path.basename(each.path))]
 
     def files(self, folder: str, is_wanted: Callable[[str], bool] = bool) -> list[Entry]:
-        wanted = (entry for entry in self.children(folder) if is_wanted(entry.path.rpartition("/")[2]))
-        return [file for each in wanted for file in (self.files(each.path, is_wanted) if each.is_folder else [each])]
+        return [each for each in self.walk(Entry(folder, 0, "", True), is_wanted) if not each.is_folder]
 
     def identity(self, entry: Entry) -> object:
         return self.extra, entry.path, entry.version  # a name node has many names
@@ -88,10 +99,19 @@ class Hdfs(Store):
     @contextmanager
     def create(self, path: str) -> Iterator[IO[bytes]]:
         """The folder must exist, so that a task that outlives its job leaves nothing."""
-        with self._calling():
-            from hdfs_native import WriteOptions
+        from hdfs_native import WriteOptions
 
-            writer = self._fs.client.create(path, WriteOptions(create_parent=False, overwrite=True))
+        settings = dict(self._settings)
+        with self._calling():
+            options = WriteOptions(
+                block_size=hdfs_settings.number(settings, "dfs.blocksize"),
+                replication=hdfs_settings.number(settings, "dfs.replication"),
+                permission=hdfs_settings.allowed_mode(settings) & 0o666,
+                overwrite=True,
+                create_parent=False,
+            )
+        writer = self._change(lambda client: client.create(path, options))
+        with self._calling():
             try:
                 file = io.BufferedWriter(_Counting(writer), _WRITE_SIZE)
                 yield file
@@ -102,25 +122,39 @@ class Hdfs(Store):
                 raise
             writer.close()
 
-    def make_folder(self, path: str, mode: int = 0o755) -> None:
-        with self._calling():
-            self._fs.mkdir(path, permission=mode)
+    def make_folder(self, path: str, mode: int | None = None) -> None:
+        mode = mode or hdfs_settings.allowed_mode(dict(self._settings))
+        self._change(lambda client: client.mkdirs(path, mode, True))
 
     def rename(self, path: str, to: str, overwrite: bool = False) -> None:
-        with self._calling():
-            self._fs.mv(path, to, overwrite=overwrite)
+        moved = self._info(path)._replace(path=to)
+        self._change(
+            lambda client: client.rename(path, to, overwrite),
+            lambda: (not self._find(path) and self._find(to) == moved) or None,
+        )
 
-    def copy_mode(self, path: str, to: str) -> None:
+    def access(self, path: str) -> Access:
         with self._calling():
-            self._fs.client.set_permission(to, self._fs.info(path)["permission"])
+            status = self._client.get_file_info(path)
+        return Access(status.permission & 0o1777, status.owner, status.group)
+
+    def set_mode(self, path: str, mode: int) -> None:
+        self._change(lambda client: client.set_permission(path, mode))
+
+    def set_owner(self, path: str, owner: str | None = None, group: str | None = None) -> None:
+        self._change(lambda client: client.set_owner(path, owner, group))
+
+    def copy_acl(self, model: str, path: str) -> None:
+        self._change(lambda client: client.remove_acl(path))
+        if entries := self._change(lambda client: client.get_acl_status(model).entries):
+            self._change(lambda client: client.modify_acl_entries(path, entries))
 
     def remove(self, folder: str) -> None:
-        with self._calling():
-            self._fs.rm(folder, recursive=True)
+        self._change(lambda client: client.delete(folder, True))
 
     def remove_if_empty(self, folder: str) -> None:
-        with suppress(OSError), self._calling():
-            self._fs.rmdir(folder)
+        with suppress(OSError):
+            self._change(lambda client: client.delete(folder, False))
 
 
 class _Counting(io.RawIOBase):
@@ -140,5 +174,5 @@ class _Counting(io.RawIOBase):
         return count
 
 
-def _entry(info: Mapping[str, Any]) -> Entry:
-    return Entry(info["name"], info["size"], str(info["modification_time"]), info["type"] == "directory")
+def _entry(status: Any) -> Entry:
+    return Entry(status.path, status.length, str(status.modification_time), status.isdir)

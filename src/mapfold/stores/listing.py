@@ -3,30 +3,40 @@
 import fnmatch
 import glob
 from collections.abc import Iterator
+from itertools import pairwise
 
 from .base import Entry, Store
 
 
 def matches(store: Store, pattern: str) -> list[Entry]:
     """In name order. Only the folders that can hold a match are listed."""
-    return sorted(set(_matches(store, "", pattern.strip("/").split("/"))))
+    for spelling in store.spellings(pattern):
+        if found := sorted(set(_matches(store, spelling.rstrip("/").split("/")[1:] or [""]))):
+            for one, other in pairwise(found):
+                if one.path == other.path:
+                    raise OSError(f"{one.path} is both a file and a folder; name the file, or the folder with a /")
+            return found
+    return []
 
 
-def _matches(store: Store, folder: str, names: list[str]) -> Iterator[Entry]:
-    name, *rest = names
-    if glob.escape(name) == name:
-        if rest:
-            yield from _matches(store, f"{folder}/{name}", rest)
-        elif entry := store.info(f"{folder}/{name}"):
-            yield entry
-        return
-    if name == "**" and rest:
-        yield from _matches(store, folder, rest)
-        rest = names
-    for entry in store.children(folder or "/"):
-        child = entry.path.rpartition("/")[2]
-        if fnmatch.fnmatchcase(child, name) and (name.startswith(".") or not child.startswith(".")):
-            if not rest:
+def _matches(store: Store, pattern: list[str]) -> Iterator[Entry]:
+    waiting = [("", pattern)]
+    while waiting:
+        folder, names = waiting.pop()
+        name, *rest = names
+        if glob.escape(name) == name:
+            if rest:
+                waiting.append((f"{folder}/{name}", rest))
+            elif entry := store.info(f"{folder}/{name}"):
                 yield entry
-            elif entry.is_folder and child != "_temporary":
-                yield from _matches(store, entry.path, rest)
+            continue
+        if name == "**" and rest:
+            waiting.append((folder, rest))
+            rest = names
+        for entry in store.children(folder or "/"):
+            child = entry.path.rpartition("/")[2]
+            if fnmatch.fnmatchcase(child, name) and (name.startswith(".") or not child.startswith(".")):
+                if not rest:
+                    yield entry
+                elif entry.is_folder and child != "_temporary":
+                    waiting.append((entry.path, rest))

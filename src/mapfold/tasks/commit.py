@@ -10,7 +10,7 @@ from functools import partial
 from ..compression import split_suffix
 from ..errors import OutputError, UsageError
 from ..files import METADATA, SUCCESS, File
-from ..urls import resolve, without_credentials
+from ..urls import Url, resolve, without_credentials
 from .local_commit import OnDisk
 from .place import Place
 from .receipt import Origin
@@ -22,6 +22,20 @@ _TEXT_KINDS = (".txt", ".tsv", ".csv", ".jsonl")
 _OTHER_KINDS = (".parquet", ".html")
 _PART = rf"part-(?:[mr]-)?\d{{5,}}(?:{'|'.join(map(re.escape, _TEXT_KINDS + _OTHER_KINDS))})?"
 _REPLACEABLE = rf"{_PART}(?:\.(?:gz|bz2|zst|deflate|snappy|lz4))?|{SUCCESS}|{re.escape(METADATA)}|\..+\.crc"
+
+
+def _remote_place(url: Url, is_file: bool) -> Place:
+    from ..stores import store_of
+    from ..stores.hdfs import Hdfs
+    from ..stores.s3 import S3
+    from .hdfs_commit import OnHdfs
+    from .s3_commit import OnS3
+
+    store = store_of(url)
+    if isinstance(store, S3):
+        return OnS3(store, url.path, is_file)
+    assert isinstance(store, Hdfs)
+    return OnHdfs(store, url.path)
 
 
 class Output:
@@ -41,13 +55,7 @@ class Output:
                 f"cannot write {self.shown}: a compressed output is .txt, .tsv, .csv or .jsonl, then .gz or .zst"
             )
         self.suffix = kind if is_file else None  # None for a folder
-        self._place: Place
-        if isinstance(where, str):
-            self._place = OnDisk(where, self.shown)
-        else:
-            from .remote_commit import remote_place
-
-            self._place = remote_place(where, is_file)
+        self._place = OnDisk(where, self.shown) if isinstance(where, str) else _remote_place(where, is_file)
         self.staging = self._place.staging  # ready for use once the output is checked
 
     def claimed(self) -> AbstractContextManager[None]:

@@ -45,14 +45,19 @@ class S3(Servers):
         }
 
     def launch(self):
-        try:
-            command = self._seaweedfs(cached("seaweedfs", _SEAWEEDFS, _install_seaweedfs))
-        except (OSError, RuntimeError) as error:
-            warnings.warn(f"using moto, since SeaweedFS did not install: {error}", stacklevel=1)
-            command = [cached("moto", _MOTO, _install_moto) / "bin/moto_server", "-H", HOST, "-p", self.port]
-        self.start("s3", command)
+        self.start("s3", self._command())
         self.wait_until("S3", self._takes_a_file)
         return self
+
+    def _command(self):
+        try:
+            return self._seaweedfs(cached("seaweedfs", _SEAWEEDFS, _install_seaweedfs))
+        except (OSError, RuntimeError) as error:
+            warnings.warn(f"using moto, since SeaweedFS did not install: {error}", stacklevel=1)
+            return self._moto()
+
+    def _moto(self):
+        return [cached("moto", _MOTO, _install_moto) / "bin/moto_server", "-H", HOST, "-p", self.port]
 
     def _seaweedfs(self, prefix):
         credentials = [{"accessKey": ACCESS_KEY, "secretKey": SECRET_KEY}]
@@ -91,6 +96,13 @@ class S3(Servers):
         from s3fs import S3FileSystem
 
         return S3FileSystem(key=ACCESS_KEY, secret=SECRET_KEY, endpoint_url=self.endpoint, use_listings_cache=False)
+
+
+class Moto(S3):
+    """For what SeaweedFS lacks: keys that no file could be named, archives, ACLs and KMS keys."""
+
+    def _command(self):
+        return self._moto()
 
 
 def isolate_clients(patch):
