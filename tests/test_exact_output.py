@@ -186,6 +186,7 @@ def test_a_frame_holds_arrays_and_frames_whole():
         ([(None, None), ("a", None)], ["country", "max"], [[None, None], ["a", None]]),
         ([(None, ("no", 7))], ["country", "sum"], [["no", 7]]),
         ([(None, {"sum": 7})], ["country", "sum"], [[None, 7]]),
+        ([(None, {"x": 1}), (None, {"a": 7}), (None, {"x": 1})], ["a", "b"], [[None, None], [7, None], [None, None]]),
     ],
 )
 def test_a_none_key_keeps_its_column(sh, pairs, columns, rows):

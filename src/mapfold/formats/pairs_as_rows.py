@@ -5,7 +5,7 @@ import os
 import pickle
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import zip_longest
+from itertools import chain, pairwise, zip_longest
 from typing import IO, Any, TypeVar
 
 from ..errors import OutputError
@@ -50,10 +50,19 @@ class Rows:
         self._shapes: set[int | None] = set()
 
     def of(self, pairs: Iterable[tuple[Any, Any]]) -> Iterator[Row]:
-        for pair in pairs:
+        has_keys = has_dict_rows = False
+        for pair, following in pairwise(chain(pairs, [("", None)])):
             key, value = pair
+            has_keys |= key is not None
             alone = value if key is None else key if value is None else None
-            if isinstance(alone, dict) and (row := _dict_as_row(alone, self.columns)) is not None:
+            # A dict with none of the named columns is one cell, unless its neighbours are whole rows.
+            if isinstance(alone, dict) and not (
+                self.columns
+                and alone.keys().isdisjoint(self.names)
+                and (has_keys or (following[0] is not None and not has_dict_rows))
+                and key is None
+            ):
+                has_dict_rows, row = True, _dict_as_row(alone, self.columns)
                 self.names.update(dict.fromkeys(row))
                 yield row
             elif self.columns is not None:
@@ -102,11 +111,9 @@ def merged_names(lists: Iterable[Sequence[str]]) -> list[str]:
     return names
 
 
-def _dict_as_row(cells: dict[Any, Any], columns: tuple[str, ...] | None) -> Row | None:
-    """None if it has none of the named columns, and so is one cell."""
+def _dict_as_row(cells: dict[Any, Any], columns: tuple[str, ...] | None) -> Row:
     if columns:
-        header = header_of(columns)
-        return None if cells and cells.keys().isdisjoint(header) else {name: cells.get(name) for name in header}
+        return {name: cells.get(name) for name in header_of(columns)}
     row = {str(name): cell for name, cell in cells.items()}
     if len(row) < len(cells):
         raise OutputError(f"two keys of a dict would name the same column: {', '.join(map(repr, cells))[:200]}")
