@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Set
 from typing import IO, TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
 
-from .errors import BadRecord
+from .errors import BadRecord, UsageError
 from .files import File, list_files, reading
 
 if TYPE_CHECKING:
@@ -106,6 +106,10 @@ class InputFormat(Component):
     def for_file(self, split: Split) -> "InputFormat":
         """The format that cuts and reads this split, for a format that treats files differently."""
         return self
+
+    def with_encoding(self, encoding: str | None = None, errors: str | None = None) -> "InputFormat":
+        """A copy that decodes its text so, as `--encoding` and `--encoding-errors` ask. None changes nothing."""
+        raise UsageError(f"--encoding does not apply: the job's {type(self).__name__} does not define with_encoding")
 
     def locate(self, split: Split, key: Any, index: int) -> str:
         """Where a record is, for a message. `index` counts the split's records from 0."""

@@ -1,6 +1,7 @@
 """The stated limits. Each is far above real use, and input past it is refused."""
 
 RECORD_BYTES = 1 << 30
+QUOTED_ROW_BYTES = 32 << 20  # a row of CSV that runs over several lines, as after a quote that is not closed
 KEY_BYTES = 64 << 20
 TUPLE_DEPTH = 32  # in a key, a sum or a line of text
 NGRAM = 1000

@@ -10,6 +10,7 @@ from ..engines.base import Engine
 from ..engines.inline import Inline
 from ..engines.local import Local
 from ..errors import UsageError
+from ..formats.encoding import ERRORS
 from ..jobs.word_counts import Words
 from ..text.tokenizer import KINDS
 
@@ -50,6 +51,9 @@ def setting(argument: str) -> tuple[str, str]:
 def add_inputs(parser: ArgumentParser) -> None:
     parser.add_argument(
         "inputs", nargs="+", metavar="INPUT", help="a file, folder, glob or URL, or - for standard input"
+    )
+    parser.add_argument(
+        "--encoding-errors", choices=ERRORS, help="what to do with bytes that do not decode (default: strict)"
     )
 
 

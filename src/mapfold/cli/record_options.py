@@ -2,7 +2,9 @@
 
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 
+from ..formats.delimited import QUOTES
 from ..formats.records import FORMATS, Records
+from ..formats.selection import parse_fields
 from .options import text
 
 
@@ -15,8 +17,15 @@ def add_records(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("records").add_argument
     add("--format", choices=FORMATS, help="default: by suffix for .csv, .jsonl and .parquet; else lines, or tsv")
     add("--field", type=text, action="append", metavar="N|NAME[,...]", help="columns, by name or counted from 1")
-    add("--delimiter", type=_delimiter, metavar="D", help="between columns (default: a tab, or what a CSV file uses)")
-    add("--header", action=BooleanOptionalAction, help="default: a CSV has one, and so has a table read by name")
+    add(
+        "--delimiter",
+        type=_delimiter,
+        metavar="D",
+        help="between columns; blanks splits as awk does (default: a tab, or what a CSV file uses)",
+    )
+    add("--header", action=BooleanOptionalAction, help="whether the first row is the header (default: look for one)")
+    add("--skip-rows", type=int, metavar="N", help="pass over N lines at the top of each file, and no others")
+    add("--quotes", choices=QUOTES, help="how a quote is written in a quoted cell (default: as the file shows)")
     add(
         "--where",
         type=text,
@@ -30,9 +39,12 @@ def add_records(parser: ArgumentParser) -> None:
 def records_of(options: Namespace) -> Records:
     return Records(
         options.format,
-        fields=",".join(options.field) if options.field else (),
+        fields=[field for listed in options.field or () for field in parse_fields(listed)],
         delimiter=options.delimiter,
         header=options.header,
+        skip_rows=options.skip_rows,
+        quotes=options.quotes,
         where=options.where,
         encoding=options.encoding,
+        errors=options.encoding_errors or "strict",
     )

@@ -1,6 +1,5 @@
 """mapfold run"""
 
-import copy
 import os
 import sys
 from argparse import ArgumentParser, Namespace
@@ -11,7 +10,6 @@ from typing import IO
 
 from ..errors import InputError, UsageError
 from ..files import reading
-from ..formats.encoding import canonical
 from ..job import Job
 from ..result import Result
 from ..shipping import SCRIPT_MODULE
@@ -59,12 +57,8 @@ def execute(options: Namespace, stdout: IO[bytes]) -> None:
 
 
 def run_job(job: Job, options: Namespace, stdout: IO[bytes]) -> None:
-    if options.encoding:
-        if not hasattr(job.input, "encoding"):
-            raise UsageError(f"--encoding does not apply: the job's {type(job.input).__name__} has no encoding")
-        input = copy.copy(job.input)
-        vars(input)["encoding"] = canonical(options.encoding)
-        job = job.replace(input=input)
+    if options.encoding or options.encoding_errors:
+        job = job.replace(input=job.input.with_encoding(options.encoding, options.encoding_errors))
     run: Callable[..., Result] = Job.run
     if options.trace or options.trace_rows or options.check:
         from .inspecting import run_inspected

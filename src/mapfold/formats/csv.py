@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from ..components import RecordStream
-from ..errors import BadRecord
+from ..errors import BadRecord, UsageError
 from .csv_output import CsvOutput
-from .delimited import Delimited
+from .delimited import Delimited, Settings
+from .encoding import checked_errors, codec_named
 from .pairs_as_rows import distinct_names
 from .selection import Selection
 from .textual import Block
@@ -13,6 +14,8 @@ from .textual import Block
 
 class Csv(Delimited, CsvOutput):
     """As input, (byte offset, row): a dict by the header's names or, with `header=False`, a list.
+
+    Titles above the header are passed over, unless `header=True` or `skip_rows` says which row it is.
 
     As output, a row for each pair. `guard` puts ' before any text that a spreadsheet would run as a formula.
     """
@@ -23,14 +26,22 @@ class Csv(Delimited, CsvOutput):
         self,
         delimiter: str | None = None,
         *,
-        header: bool = True,
+        header: bool | None = None,
+        skip_rows: int | None = None,
+        quotes: str | None = None,
         encoding: str | None = None,
+        errors: str = "strict",
         columns: Sequence[str] | None = None,
         guard: bool = True,
     ) -> None:
-        Delimited.__init__(self, Selection(), delimiter, True, header, encoding)
+        if delimiter is not None and len(delimiter) > 1:
+            raise UsageError(f"Csv's delimiter is one character; for {delimiter!r}, use mf.Records or mf.Field")
+        self.delimiter, self.header = delimiter, header is None or bool(header)
+        settings = Settings(True, delimiter, quotes, self.header, header is None and skip_rows is None, skip_rows)
+        Delimited.__init__(self, Selection(), settings, encoding)
+        self.errors = checked_errors(errors)
         CsvOutput.__init__(self, columns)
-        self.guard, self.output_encoding = guard, encoding or "utf-8"
+        self.guard, self.output_encoding = guard, codec_named(encoding)
 
     def records(self, block: Block) -> RecordStream:
         header = list(self.layout.names)

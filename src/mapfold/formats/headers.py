@@ -1,166 +1,108 @@
-"""Find the delimiter and the header of a table as people save it."""
+"""Tell a table's header from the titles above it and the data below.
+
+A row that could be the header is never passed over on a guess: the functions here raise Doubt instead.
+"""
 
 import re
-import sys
-from collections import Counter
 from collections.abc import Sequence
-from functools import cached_property
-from typing import NamedTuple
 
-from ..errors import InputError
-from ..kernels import DelimitedSplitter, count_lines
-from .selection import NO_VALUE, folded, listing
-from .tabular import SAMPLE_SIZE, Layout
+from .sample import Reading, Row, usual
+from .selection import NO_VALUE, folded
 
-_DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs"}
-_SEP_LINE = rb'(?i)"?sep=([^\r\n"])"?[,;\t ]*(?:\r\n?|\n|$)'
-_AMOUNT = r"[-+$€£¥]?\d[\d.,:/ eE+-]*%?"  # a number, date or time, in any country's spelling
-_ROWS_LOOKED_AT = 200
 _MOST_TITLE_ROWS = 30
+_YEAR = r"(?:19|20)\d\d"
+_IN_BRACKETS = r"[(\[].*[)\]]"
 
 
-class _Row(NamedTuple):
-    cells: tuple[str, ...]  # none if it could not be split
-    start: int
-    end: int
-    follows_blank: bool
+class Doubt(Exception):
+    """The first row may be the header, and so may this one."""
 
-    @property
-    def filled(self) -> int:
-        return sum(map(bool, self.cells))
-
-    @property
-    def reach(self) -> int:
-        """How many cells there are, up to the last one with text."""
-        return max((at for at, cell in enumerate(self.cells, 1) if cell), default=0)
-
-    @property
-    def amounts(self) -> set[int]:
-        return {at for at, cell in enumerate(self.cells) if re.fullmatch(_AMOUNT, cell)}
+    def __init__(self, other: Row) -> None:
+        self.other = other
 
 
-class _Reading:
-    """The first rows that are not blank, as one delimiter would split them."""
-
-    def __init__(self, sample: bytearray, start: int, delimiter: str, is_quoted: bool) -> None:
-        self.delimiter = delimiter
-        found = DelimitedSplitter(delimiter, is_quoted, True, sys.maxsize, 0).rows(sample[start:], start, None)
-        self.rows: list[_Row] = []
-        follows_blank = False
-        for at, (offset, cells) in enumerate(found):
-            if cells:
-                end = found[at + 1][0] if at + 1 < len(found) else len(sample)
-                self.rows.append(_Row(() if isinstance(cells, str) else cells, offset, end, follows_blank))
-                if len(self.rows) == _ROWS_LOOKED_AT:
-                    break
-            follows_blank = not cells
-        widths = Counter(len(row.cells) for row in reversed(self.rows) if row.cells)
-        self.width, fitting = widths.most_common(1)[0] if widths else (0, 0)
-        self.misfits = len(self.rows) - fitting
-
-    @cached_property
-    def possible_headers(self) -> list[int]:
-        """The rows that have only titles above them: rows with less in them, with no numbers, or set apart."""
-        possible, fullest, all_words = [], 0, True
-        for at, row in enumerate(self.rows[:_MOST_TITLE_ROWS]):
-            if row.filled > fullest or ((row.follows_blank or all_words) and self.heads_amounts(at)):
-                possible.append(at)
-            fullest, all_words = max(fullest, row.filled), all_words and not row.amounts
-        return possible
-
-    def heads_amounts(self, at: int) -> bool:
-        """Whether a row has no numbers, and has a word over a column of them."""
-        return bool(self._words_over_amounts(at, 5))
-
-    def _words_over_amounts(self, at: int, depth: int) -> set[int]:
-        row, below = self.rows[at], self.rows[at + 1 : at + 1 + depth]
-        if row.amounts or not below:
-            return set()
-        words = {column for column, cell in enumerate(row.cells) if cell.lower() not in NO_VALUE}
-        for each in below:
-            words = words and words & each.amounts
-        return words
-
-    def header_naming(self, names: Sequence[str]) -> int | None:
-        wanted = set(map(folded, names))
-        found = [at for at in self.possible_headers if wanted <= set(map(folded, self.rows[at].cells))]
-        # A title may be the very name of a column, so one that is set apart or too narrow gives way.
-        while len(found) > 1 and (self.rows[found[1]].follows_blank or self.rows[found[0]].reach < self.width):
-            del found[0]
-        return found[0] if found else None
-
-    def likeliest_header(self, is_delimiter_sure: bool) -> int | None:
-        """None if a title cannot be told from a header."""
-        reach = Counter(row.reach for row in reversed(self.rows)).most_common(1)[0][0]
-        full = [at for at in self.possible_headers if self.rows[at].reach >= reach] or [0]
-        at = full[0]
-        if any(self.rows[later].follows_blank and self.heads_amounts(later) for later in full[1:]):
-            return None
-        if at == 0 or self.heads_amounts(at):
-            return at
-        first, row = self.rows[0], self.rows[at]
-        if row.follows_blank and not row.amounts:
-            return at
-        if len(first.cells) >= len(row.cells):
-            return 0 if row.amounts or first.filled > 1 else None
-        is_title = all(len(above.cells) == 1 for above in self.rows[:at])
-        return at if is_title and is_delimiter_sure and not row.amounts else None
-
-    def has_second_header(self, at: int) -> bool:
-        """Whether the row below has words over all the columns of numbers, as a row of units does."""
-        if len(self.rows) < at + 4:
-            return False
-        words = self._words_over_amounts(at + 1, _ROWS_LOOKED_AT)
-        values = sum(cell.lower() not in NO_VALUE for cell in self.rows[at + 1].cells)
-        return len(words) > 1 or 0 < len(words) == values < self.width
+def header_naming(reading: Reading, names: Sequence[str]) -> int | None:
+    """The row near the top that has all these names. A row of data that happens to hold them does not count."""
+    rows, wanted = reading.rows, set(map(folded, names))
+    found, fullest, all_words = [], 0, True
+    for at, row in enumerate(rows[:_MOST_TITLE_ROWS]):
+        could_head = row.filled > fullest or ((row.follows_blank or all_words) and _words_over_numbers(rows, at))
+        if could_head and wanted <= set(map(folded, row.cells)):
+            found.append(at)
+        if not row.starts_with_hash:
+            fullest, all_words = max(fullest, row.filled), all_words and not row.numbers
+    # A title may be the very name of a column, so one that is set apart or too narrow gives way.
+    while len(found) > 1 and (rows[found[1]].follows_blank or rows[found[0]].reach < reading.width):
+        del found[0]
+    return found[0] if found else None
 
 
-def find_layout(
-    sample: bytearray, path: str, delimiter: str | None, is_quoted: bool, has_header: bool, names: Sequence[str]
-) -> Layout:
-    """`names` are the columns that the job asks for by name."""
-    start = 0
-    if sep_line := re.match(_SEP_LINE, sample):
-        start, delimiter = sep_line.end(), sep_line[1].decode() if is_quoted and not delimiter else delimiter
-    readings = [_Reading(sample, start, each, is_quoted) for each in ([delimiter] if delimiter else _DELIMITERS)]
-    readings = [reading for reading in readings if reading.rows] or readings
-    if names:
-        readings = [reading for reading in readings if reading.header_naming(names) is not None] or readings
-    reading = _best(readings, path)
-    if has_header and not reading.rows and len(sample) > SAMPLE_SIZE // 2:
-        raise InputError(f"{path} has no header in its first {count_lines(sample):,} lines, which are all blank")
-    if not has_header or not reading.rows:
-        return Layout((), reading.delimiter, count_lines(sample[:start]))
+def header_by_shape(reading: Reading, is_delimiter_sure: bool) -> int:
+    """The first row that is not a title. A title is too narrow for the table, a lone cell, or a # comment."""
+    rows = reading.rows
+    reach = usual([row.reach for row in rows])
 
-    at = reading.header_naming(names) if names else None
-    if at is None:
-        # With names that are nowhere to be found, any header will do for the message.
-        at = reading.likeliest_header(bool(delimiter or names) or reading.delimiter == ",")
-    if at is None and not names:
-        raise InputError(
-            f"cannot tell whether {path} starts with a title or with its header; "
-            "give a field by name, remove the title, or pass --delimiter or --no-header"
-        )
-    header = reading.rows[at or 0]
-    lines = count_lines(sample[: header.end])
-    if not header.cells:
-        raise InputError(f"{path}, line {count_lines(sample[: header.start]) + 1}: the header has a quote out of place")
-    if reading.has_second_header(at or 0):
-        raise InputError(
-            f"{path}, line {lines + 1}, looks like units or a second header, which would be counted as data; remove it"
-        )
-    if names and not is_quoted and reading.header_naming(names) is None and re.search('[,;"]', header.cells[0]):
-        raise InputError(
-            f"{path} lacks a column asked for; {listing(header.cells)}. "
-            "If it is not tab-separated, pass --format csv, jsonl or access, or --delimiter"
-        )
-    return Layout(header.cells, reading.delimiter, lines)
+    def is_comment(row: Row) -> bool:
+        return row.starts_with_hash and b", " in reading.sample[row.start : row.end]
+
+    def is_title(row: Row) -> bool:
+        return len(row.cells) < reach or row.reach == 1 < reach or is_comment(row)
+
+    at = next((at for at, row in enumerate(rows[:_MOST_TITLE_ROWS]) if not is_title(row)), 0) if rows[0].cells else 0
+    if at:
+        above, row = rows[at - 1], rows[at]
+        could_head = len(above.cells) >= reach
+        if _is_data(row):
+            if not could_head or (at > 1 and not above.starts_with_hash):
+                raise Doubt(row)
+            at -= 1
+        elif not row.follows_blank:
+            heads_numbers = bool(_words_over_numbers(rows, at))
+            if above.starts_with_hash:
+                is_sure = not could_head or above.reach == 1 < reach or heads_numbers
+            else:
+                is_sure = len(above.cells) == 1 and (is_delimiter_sure or heads_numbers)
+            if not is_sure:
+                raise Doubt(row)
+    _check_rows_below(rows, at)
+    return at
 
 
-def _best(readings: list[_Reading], path: str) -> _Reading:
-    """The delimiter that gives the most rows the same number of cells."""
-    tables = sorted((reading for reading in readings if reading.width > 1), key=lambda reading: reading.misfits)
-    if len(tables) > 1 and tables[0].misfits == tables[1].misfits:
-        one, other = (_DELIMITERS[reading.delimiter] for reading in tables[:2])
-        raise InputError(f"cannot tell whether {one} or {other} separate the columns of {path}; pass --delimiter")
-    return tables[0] if tables else min(readings, key=lambda reading: all(not row.cells for row in reading.rows[:1]))
+def _check_rows_below(rows: Sequence[Row], at: int) -> None:
+    """Whether what was taken for the header may be one more title."""
+    header = rows[at]
+    for later in range(at + 1, min(len(rows) - 1, _MOST_TITLE_ROWS)):
+        row, heads_numbers = rows[later], _words_over_numbers(rows, later)
+        if heads_numbers and row.follows_blank and not rows[later + 1].follows_blank:
+            raise Doubt(row)
+        if later == at + 1 and not _is_data(row):
+            fills_gap = any(cell and not name for name, cell in zip(header.cells[1:], row.cells[1:], strict=False))
+            if (heads_numbers and (fills_gap or header.starts_with_hash)) or header.cells[0].startswith("# "):
+                raise Doubt(row)
+
+
+def _is_data(row: Row) -> bool:
+    """Years may be the names of columns."""
+    return not all(re.fullmatch(_YEAR, row.cells[at]) for at in row.numbers)
+
+
+def _words_over_numbers(rows: Sequence[Row], at: int, depth: int = 5) -> set[int]:
+    """If a row has no numbers, the columns in which it has a word and the next rows have numbers."""
+    row, below = rows[at], rows[at + 1 : at + 1 + depth]
+    if row.numbers or not below:
+        return set()
+    words = {column for column, cell in enumerate(row.cells) if cell.lower() not in NO_VALUE}
+    for each in below:
+        words = words and words & each.numbers
+    return words
+
+
+def has_words_over_numbers(rows: Sequence[Row], at: int) -> bool:
+    return len(rows) > at + 2 and bool(_words_over_numbers(rows, at, len(rows)))
+
+
+def looks_like_units(rows: Sequence[Row], at: int) -> bool:
+    """Whether a row's words over numbers are in brackets, or are all that it has in a table with text too."""
+    row, words = rows[at], _words_over_numbers(rows, at, len(rows))
+    values = sum(cell.lower() not in NO_VALUE for cell in row.cells)
+    return len(words) == values < len(row.cells) or all(re.fullmatch(_IN_BRACKETS, row.cells[each]) for each in words)

@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 from ..components import Split
 from ..errors import InputError
 from ..kernels import JsonSplitter
+from .encoding import lenient, to_utf8
 from .json_values import MISSING, ON_MANY_LINES, as_text, parse, value_at
 from .selection import Field, Selection, folded, listing
-from .tabular import Layout, TextTable, as_utf8
+from .tabular import Layout, TextTable
 from .textual import BLOCK_SIZE, Block
 
 _SHORT_VALUE = 200
@@ -110,7 +111,7 @@ class JsonFields(TextTable):
         lacking, has_rows = list(range(len(needed))), False
         for block in super().blocks(split, size):
             if lacking and block.data and not block.data.isspace():
-                text = block.as_utf8() or as_utf8(block.data, block.codec)
+                text = to_utf8(block.data, block.codec, lenient(block.errors))
                 lacking, has_rows = self.splitter(self.layout)().lacking(text, lacking), True
             yield block
         for column, field in enumerate(needed if has_rows else ()):

@@ -15,8 +15,10 @@ class JsonLines(TextFormat, JsonLinesOutput):
     As output, an object with `columns`; or else {"key": ..., "value": ...}, or one side alone if the other is None.
     """
 
-    def __init__(self, encoding: str | None = None, *, columns: Sequence[str] | None = None) -> None:
-        TextFormat.__init__(self, encoding)
+    def __init__(
+        self, encoding: str | None = None, *, errors: str = "strict", columns: Sequence[str] | None = None
+    ) -> None:
+        TextFormat.__init__(self, encoding, errors=errors)
         JsonLinesOutput.__init__(self, columns)
 
     def records(self, block: Block) -> RecordStream:

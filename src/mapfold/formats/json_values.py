@@ -91,6 +91,8 @@ def as_text(value: Any) -> str:
 def value_at(value: Any, field: Field, inside_null: Any = None) -> Any:
     """The field of an object or array, or MISSING. Dots in a name lead into nested values."""
     if isinstance(field, int):
+        if isinstance(value, dict):  # a key such as 2020
+            return value.get(str(field), MISSING)
         return value[field - 1] if isinstance(value, list) and 0 < field <= len(value) else MISSING
     if isinstance(value, dict):
         if field in value:

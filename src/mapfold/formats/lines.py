@@ -1,11 +1,14 @@
 """Plain text as input: a record for each line, paragraph or file."""
 
+import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from ..components import Cutter, RecordStream, Split
 from ..errors import BadRecord, UsageError
-from .encoding import undecodable
+from ..kernels import end_of_last_blank_line
+from .encoding import BOM, decode
 from .textual import Block, TextFormat, end_of_last_line
 
 
@@ -19,8 +22,8 @@ class Lines(TextFormat):
 class KeyValueLines(TextFormat):
     """Each line cut at its first separator. Without one, the line is the key and the value is empty."""
 
-    def __init__(self, separator: str = "\t", encoding: str | None = None) -> None:
-        super().__init__(encoding)
+    def __init__(self, separator: str = "\t", encoding: str | None = None, *, errors: str = "strict") -> None:
+        super().__init__(encoding, errors=errors)
         if not separator:
             raise UsageError("the separator of KeyValueLines cannot be empty")
         self.separator = separator
@@ -41,17 +44,11 @@ class Paragraphs(TextFormat):
     """(byte offset, text) for each run of lines that are not blank, joined by LF."""
 
     def last_boundary(self, data: bytearray, codec: str) -> int:
-        end = end_of_last_line(data)
-        # The first line may have begun before the data, so it cannot be known to be blank.
-        while end and (start := end_of_last_line(data, end - 1)):
-            if not data[start:end].decode(codec, "replace").strip():
-                return end
-            end = start
-        return 0
+        return end_of_last_blank_line(data, end_of_last_line(data), codec)
 
     def records(self, block: Block) -> RecordStream:
         start, lines, bad = 0, list[str](), None
-        for line in [*block.lines(), (0, "")]:
+        for line in chain(block.lines(), [(0, "")]):
             if isinstance(line, BadRecord):
                 bad = bad or line
             elif line[1].strip():
@@ -79,11 +76,11 @@ class WholeFiles(TextFormat):
             yield split.path, ""
         for block in blocks:
             try:
-                text = block.data.decode(block.codec)
+                text = decode(block.data, block.codec, block.errors)
             except UnicodeDecodeError as error:
-                yield undecodable(error, block.encoding, block.bom + end_of_last_line(block.data, error.start))
+                yield block.bad_record(error, block.bom + end_of_last_line(block.data, error.start))
             else:
-                yield split.path, text
+                yield split.path, re.sub(f"(?<![^\r\n]){BOM}+", "", text) if BOM in text else text
 
     def locate(self, split: Split, key: Any, index: int) -> str:
         return super().locate(split, key, index) if isinstance(key, int) else split.path

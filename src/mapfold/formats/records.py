@@ -1,16 +1,19 @@
 """The input of the built-in jobs."""
 
+import copy
 import re
 from collections.abc import Iterable, Set
-from typing import Any
+from typing import Any, Self
 
 from ..components import InputFormat, Split
 from ..compression import split_suffix
 from ..errors import InputError, UsageError
-from .encoding import canonical
+from .delimited import Delimited, Settings
+from .encoding import canonical, checked_errors
 from .json_values import Nested
 from .lines import Lines, Paragraphs, WholeFiles
 from .selection import Condition, Field, Selection, parse_fields
+from .tabular import remarks_among
 from .textual import TextFormat
 
 # What a built-in's mapper receives: a text, the chosen fields of a row, or None for a row that was filtered out.
@@ -35,24 +38,43 @@ class Records(InputFormat):
         fields: Field | Iterable[Field] = (),
         delimiter: str | None = None,
         header: bool | None = None,
+        skip_rows: int | None = None,
+        quotes: str | None = None,
         where: str | Iterable[str] = (),
         encoding: str | None = None,
+        errors: str = "strict",
     ) -> None:
         if format is not None and format not in FORMATS:
             raise UsageError(f"unknown format {format!r}; choose from {', '.join(FORMATS)}")
         conditions = tuple(map(Condition.parse, [where] if isinstance(where, str) else where))
         self.selection = Selection(parse_fields(fields), conditions)
-        self.format, self.delimiter, self.header, self.encoding = format, delimiter, header, canonical(encoding)
+        self.format, self.delimiter, self.header = format, delimiter, header
+        self.skip_rows, self.quotes = skip_rows, quotes
         self.names = [field for field in self.selection.needed if isinstance(field, str)]
-        self.wants_table = bool(self.selection.needed) or delimiter is not None or header is not None
+        has_settings = any(setting is not None for setting in (delimiter, header, skip_rows, quotes))
+        self.wants_table = bool(self.selection.needed) or has_settings
         if format in TEXTS and self.wants_table:
             raise UsageError(f"--format {format} has no fields, so --field, --where and the like do not apply to it")
-        if format not in (None, "tsv", "csv") and (delimiter is not None or header is not None):
-            raise UsageError(f"--format {format} has no delimiter or header")
+        if format not in (None, "tsv", "csv") and has_settings:
+            raise UsageError(f"--format {format} has no delimiter or header, and takes no --skip-rows or --quotes")
         if self.names and header is False:
             raise UsageError(f"without a header there is no field called {self.names[0]!r}; give its number")
-        self._texts = {name: _refusing_binary(kind(self.encoding)) for name, kind in TEXTS.items()}
+        self._set_encoding(encoding, errors)
         self.for_file(Split(""))  # refuses wrong settings now
+
+    def _set_encoding(self, encoding: str | None, errors: str) -> None:
+        self.encoding, self.errors = canonical(encoding), checked_errors(errors)
+        self._texts = {name: self._prepared(kind(encoding)) for name, kind in TEXTS.items()}
+
+    def _prepared(self, format: InputFormat) -> InputFormat:
+        if isinstance(format, TextFormat):
+            format.refuses_binary, format.errors = True, self.errors
+        return format
+
+    def with_encoding(self, encoding: str | None = None, errors: str | None = None) -> Self:
+        changed = copy.copy(self)
+        changed._set_encoding(encoding or self.encoding, errors or self.errors)
+        return changed
 
     def format_of(self, path: str) -> str:
         if self.format:
@@ -72,12 +94,12 @@ class Records(InputFormat):
 
     def for_file(self, split: Split) -> InputFormat:
         format = self.format_of(split.path)
-        return self._texts.get(format) or _refusing_binary(self._table(format)).for_file(split)
+        return self._texts.get(format) or self._prepared(self._table(format, split.path)).for_file(split)
 
     def review(self, facts: Set[Any]) -> Iterable[str]:
-        return self._table("jsonl").review(facts) if facts else ()
+        return [*remarks_among(facts), *self._table("jsonl").review(facts)] if facts else ()
 
-    def _table(self, format: str) -> InputFormat:
+    def _table(self, format: str, path: str = "") -> InputFormat:
         if format == "access":
             from .access_log import AccessLog
 
@@ -90,12 +112,16 @@ class Records(InputFormat):
             from .parquet import ParquetFields
 
             return ParquetFields(self.selection)
-        from .delimited import Delimited
+        return Delimited(self.selection, self._settings(format == "csv", path), self.encoding)
 
-        is_csv = format == "csv"
+    def _settings(self, is_csv: bool, path: str) -> Settings:
         header = is_csv or bool(self.names) if self.header is None else self.header
         delimiter = "\t" if self.delimiter is None and not is_csv else self.delimiter
-        return Delimited(self.selection, delimiter, is_csv, header, self.encoding)
+        # What a spreadsheet saves with tabs has a header or a name that says so. Anything else is a log.
+        may_be_quoted = is_csv or (delimiter == "\t" and (header or _suffix_of(path) in ("tsv", "tab")))
+        quotes = self.quotes or (None if may_be_quoted else "none")
+        finds_titles = self.header is None and self.skip_rows is None
+        return Settings(is_csv, delimiter, quotes, header, finds_titles, self.skip_rows)
 
 
 def _suffix_of(path: str) -> str:
@@ -106,12 +132,6 @@ def _suffix_of(path: str) -> str:
         return suffix[1:]
     found = re.search(_SUFFIX, name.removesuffix(compression))
     return found[1] if found else ""
-
-
-def _refusing_binary(format: InputFormat) -> InputFormat:
-    if isinstance(format, TextFormat):
-        format.refuses_binary = True
-    return format
 
 
 def texts_of(record: Record) -> tuple[str, ...]:

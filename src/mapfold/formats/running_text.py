@@ -9,7 +9,7 @@ from ..components import Cutter, Split
 from ..errors import BadRecord
 from ..files import File, reading
 from ..scratch import writing_temporary
-from .encoding import from_bom
+from .encoding import from_bom, lenient, to_utf8
 from .lines import Lines
 from .textual import BLOCK_SIZE, Block
 
@@ -23,7 +23,7 @@ class RunningText(Lines):
     """
 
     def __init__(self, lines: Lines, might_span: Callable[[str, str], bool]) -> None:
-        super().__init__(lines.encoding)
+        super().__init__(lines.encoding, errors=lines.errors)
         self.refuses_binary, self.might_span = lines.refuses_binary, might_span
         self.interruptions = 0  # the runs of bad lines that `blocks` has given so far
 
@@ -40,11 +40,13 @@ class RunningText(Lines):
             for (is_bad, _), (start, end) in zip(runs, pairwise(edges), strict=True):
                 self.interruptions += is_bad
                 data = block.data[start:end]
-                yield Block(data, first + start, block.encoding) if start else block._replace(data=data)
+                yield (
+                    Block(data, first + start, block.encoding, 0, block.errors) if start else block._replace(data=data)
+                )
 
     def cut(self, split: Split, cutter: Cutter) -> Iterator[Split]:
         """Cut as lines are cut, and then undo the cuts that are not safe."""
-        lines = Lines(self.encoding)
+        lines = Lines(self.encoding, errors=self.errors)
         lines.refuses_binary = self.refuses_binary
         held = None
         for piece in lines.cut(split, cutter):
@@ -69,7 +71,9 @@ class RunningText(Lines):
             ahead = after.read(_WINDOW)
             below = ahead.splitlines()[: -1 if len(ahead) == _WINDOW else None]
         codec = Block(bytearray(), 0, encoding).codec
-        last, first = (next(filter(bytes.strip, side), b"").decode(codec, "replace") for side in (above[::-1], below))
+        errors = lenient(self.errors)
+        texts = ((to_utf8(bytearray(line), codec, errors) for line in side) for side in (above[::-1], below))
+        last, first = (next(filter(bytearray.strip, side), b"").decode() for side in texts)
         return not self.might_span(last, first)
 
 

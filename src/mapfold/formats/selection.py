@@ -12,7 +12,9 @@ from ..text.patterns import compiled
 
 Field = int | str  # a position, from 1, or a name
 
-_CONDITION = r"(?s)\s*(\S.*?)\s*(!=|<=|>=|==|=|~|<|>)\s*(.*?)\s*"
+_CONDITION = r'(?s)\s*("[^"]*"|\S.*?)\s*(!=|<=|>=|==|=|~|<|>)\s*(.*?)\s*'
+# Only a bare comma ends a name, so that "price, EUR" is one. Any comma ends a number or a name in quotes.
+_LISTED_FIELD = r'(?s)(?:^|,)(\s*(?:"[^"]*"|\d+)\s*(?=,|$)|(?:[^,]|, )*)'
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,9})?"
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _COMPARISONS = {"=": operator.eq, "==": operator.eq, "!=": operator.ne, **_ORDERINGS}
@@ -43,10 +45,19 @@ def _number(text: str) -> Any:
     return Decimal(text) if is_number(text) else None
 
 
+class Numeral(int):
+    """A position as it was written, since `02` may be a name instead."""
+
+    spelling: str
+
+    def __str__(self) -> str:
+        return self.spelling
+
+
 def parse_fields(fields: Field | Iterable[Field]) -> tuple[Field, ...]:
     """From `3`, `"time,3"` or a list, in which a string is always a name."""
     if isinstance(fields, str):
-        fields = map(_parse_field, fields.split(","))
+        fields = map(_parse_field, re.findall(_LISTED_FIELD, fields) if fields[:1] != "," else [""])
     parsed = (fields,) if isinstance(fields, int) else tuple(fields)
     for field in parsed:
         if not (field.strip() if isinstance(field, str) else isinstance(field, int) and 0 < field < 10**9):
@@ -55,22 +66,35 @@ def parse_fields(fields: Field | Iterable[Field]) -> tuple[Field, ...]:
 
 
 def _parse_field(text: str) -> Field:
-    return int(text) if re.fullmatch(r"\s*-?\d{1,18}\s*", text) else text.strip()
+    text = text.strip()
+    if re.fullmatch(r"0\d{1,8}", text) and int(text):
+        numeral = Numeral(text)
+        numeral.spelling = text
+        return numeral
+    if re.fullmatch(r"-?\d{1,9}", text):
+        return int(text)
+    return text[1:-1] if re.fullmatch('"[^"]*"', text) else text
 
 
 def column_of(field: Field, names: Sequence[str], path: str) -> int:
-    """A field's index among a table's column names."""
-    if isinstance(field, int):
-        found = [field - 1] if field <= len(names) else []
-    else:
-        found = [at for at, name in enumerate(names) if name == field]
-        found = found or [at for at, name in enumerate(names) if folded(name) == folded(field)]
+    """A field's index among a table's column names. A number is a name if it is past the last column, or like 02."""
+    if isinstance(field, int) and field <= len(names) and not (isinstance(field, Numeral) and str(field) in names):
+        return field - 1
+    found = [at for at, name in enumerate(names) if name == str(field)]
+    found = found or [at for at, name in enumerate(names) if folded(name) == folded(str(field))]
     if not found:
-        raise InputError(f"{path} has no column {field!r}; {listing(names)}")
+        raise InputError(f"{path} has no column {field!r}; {listing(names)}{_advice_on_commas(str(field), names)}")
     if len(found) > 1:
         places = " and ".join(str(at + 1) for at in found)
         raise InputError(f"{path} has the name {field!r} for columns {places}; choose one by its number")
     return found[0]
+
+
+def _advice_on_commas(field: str, names: Sequence[str]) -> str:
+    if ", " in field:
+        return ". To list several fields, put no space after the comma"
+    whole = next((name for name in names if "," in name and folded(name.partition(",")[0]) == folded(field)), None)
+    return f""". To keep a name with a comma whole, write '"{whole[:80]}"'""" if whole else ""
 
 
 def listing(names: Sequence[str]) -> str:

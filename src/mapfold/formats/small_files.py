@@ -6,7 +6,8 @@ from collections.abc import Iterable
 
 from ..components import InputFormat, Split
 from ..files import File, identity
-from ..kernels import is_utf8
+from ..kernels import is_clean_utf8
+from .binary import SIGNATURES
 from .encoding import UTF8
 from .lines import Lines
 from .textual import BLOCK_SIZE
@@ -36,8 +37,10 @@ def joined(files: Iterable[File]) -> bytearray | None:
                 os.close(descriptor)
         except OSError:
             return None
+        if data.startswith(SIGNATURES):
+            return None
         if data := data.removeprefix(codecs.BOM_UTF8):
             block += data
             if data[-1] != 10:
                 block += b"\n"
-    return block if 0 not in block and is_utf8(block) else None
+    return block if 0 not in block and is_clean_utf8(block) else None

@@ -1,18 +1,20 @@
 """What tables in text share: a layout that the top of the file decides, and rows cut out by a compiled splitter."""
 
 import copy
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence, Set
 from itertools import accumulate
 from typing import IO, Any, NamedTuple, Protocol, Self
 
 from ..components import Cutter, RecordStream, Split
 from ..errors import BadRecord, InputError
-from ..kernels import RUNAWAY_QUOTE, Splitter
-from .encoding import UTF8, undecodable
+from ..kernels import RUNAWAY_QUOTE, Splitter, bytes_in_lines, is_clean_utf8
+from .encoding import BOM, UTF8, decode, lenient, to_utf8
 from .selection import MissingField, Selection
 from .textual import BLOCK_SIZE, Block, TextFormat, end_of_last_line
 
 SAMPLE_SIZE = 1 << 16
+_REMARKS_SHOWN = 5
 
 
 class Layout(NamedTuple):
@@ -22,6 +24,27 @@ class Layout(NamedTuple):
     delimiter: str = "\t"
     top_lines: int = 0  # titles and the header
     body: int = 0  # the offset of what follows them
+    quotes: str = "none"  # as DelimitedSplitter has them
+    remarks: tuple[str, ...] = ()  # for the summary
+    header: bytes = b""  # its line, as it is in the file
+
+    @property
+    def is_quoted(self) -> bool:
+        return self.quotes in ("doubled", "backslash")
+
+
+class Remark(NamedTuple):
+    """A fact about a file that the summary should tell."""
+
+    path: str
+    text: str
+
+
+def remarks_among(facts: Set[Any]) -> list[str]:
+    remarks = sorted(fact for fact in facts if isinstance(fact, Remark))
+    lines = [f"{path}: {text}" for path, text in remarks[:_REMARKS_SHOWN]]
+    more = len(remarks) - len(lines)
+    return [*lines, f"and {more:,} more such notes"] if more else lines
 
 
 class MakesSplitter(Protocol):
@@ -47,6 +70,7 @@ class TextTable(TextFormat):
     selection = Selection()
     has_layout = True  # False if there is nothing to learn from the top of a file
     advice = ""  # follows the message about a row that lacks a field
+    skip_rows = 0  # the lines that come before the sample
     split = Split("")
     _layout: Layout | None = None
 
@@ -67,6 +91,9 @@ class TextTable(TextFormat):
     def last_row_start(self, data: bytearray, codec: str, layout: Layout) -> int:
         """`data` starts with a row."""
         return end_of_last_line(data)
+
+    def row_limit(self, data: bytearray, layout: Layout) -> tuple[int, str]:
+        return super().record_limit(data)
 
     def sure_row_start(self, data: bytearray, codec: str, layout: Layout) -> int:
         """Where a row starts near the end of `data`, which may start anywhere; 0 if that cannot be told."""
@@ -90,6 +117,16 @@ class TextTable(TextFormat):
     def last_boundary(self, data: bytearray, codec: str) -> int:
         return self.last_row_start(data, codec, self.layout)
 
+    def block_end(self, data: bytearray, codec: str, offset: int) -> int:
+        top = self.layout.body - offset
+        return _end_of_top(data, top) if top > 0 else self.last_boundary(data, codec)
+
+    def record_limit(self, data: bytearray) -> tuple[int, str]:
+        return self.row_limit(data, self.layout)
+
+    def review(self, facts: Set[Any]) -> Iterable[str]:
+        return remarks_among(facts)
+
     def cut(self, split: Split, cutter: Cutter) -> Iterator[Split]:
         if not self.has_layout:
             yield from TextFormat.cut(self.for_file(split), split, cutter)
@@ -106,11 +143,23 @@ class TextTable(TextFormat):
         if split is not self.split:
             self.split, self._layout = split, None
         body = self.layout.body
+        for remark in self.layout.remarks:
+            self.note(Remark(split.path, remark))
         for block in super().blocks(_without_layout(split), size):
-            if (top := body - block.offset - block.bom) <= 0:
-                yield block
-            elif top < len(block.data):
-                yield Block(block.data[top:], body, block.encoding)
+            if (top := body - block.offset - block.bom) > 0:
+                block = block._replace(data=block.data[top:], offset=body, bom=0)
+            if block.data:
+                yield self._without_later_headers(block)
+
+    def _without_later_headers(self, block: Block) -> Block:
+        """Where `cat` joined files, a BOM and the header come again. They become spaces, so that no offset changes."""
+        bom, header = BOM.encode(block.codec, "ignore"), self.layout.header
+        if not bom or not header or bom[0] not in block.data or (line := bom + header) not in block.data:
+            return block
+        data, count = re.subn(rb"(?<![^\r\n])%s(?![^\r\n])" % re.escape(line), b" " * len(line), block.data)
+        if count:
+            self.note(Remark(self.split.path, "passed over its header where that came again after a BOM"))
+        return block._replace(data=bytearray(data))
 
     def lines_before(self, split: Split, offset: int) -> int:
         return super().lines_before(_without_layout(split), offset)
@@ -118,7 +167,7 @@ class TextTable(TextFormat):
     def rows(self, block: Block, columns: Sequence[int] | None) -> list[tuple[int, Any]]:
         """Each row's offset, with its cells (none if it is blank) or a BadRecord."""
         splitter, start = self.splitter(self.layout)(), block.offset + block.bom
-        if block.codec == UTF8 and block.as_utf8() is not None:
+        if block.codec == UTF8 and is_clean_utf8(block.data):
             rows = splitter.rows(block.data, start, columns)
         else:
             rows = _converted_rows(block, splitter, columns)
@@ -149,19 +198,15 @@ class TextTable(TextFormat):
                     yield BadRecord(f"{error}{self.advice if isinstance(error, MissingField) else ''}", offset)
 
 
-def as_utf8(data: bytes | bytearray, codec: str) -> bytearray:
-    """With the same lines and delimiters, even where it does not decode."""
-    return bytearray(data.decode(codec, "replace"), UTF8, "replace")
-
-
-def bytes_in_lines(data: bytearray, count: int) -> int:
-    return sum(map(len, data.splitlines(keepends=True)[:count]))
+def _end_of_top(data: bytearray, top: int) -> int:
+    """The lines above the rows get blocks of their own, so that a quote in a title cannot upset the cutting."""
+    return top if top <= len(data) else end_of_last_line(data)
 
 
 def _converted_rows(block: Block, splitter: Splitter, columns: Sequence[int] | None) -> list[tuple[int, Any]]:
     """Rows are split after decoding, but known by their offsets in the file."""
     data, codec, start = block.data, block.codec, block.offset + block.bom
-    text = as_utf8(data, codec)
+    text = to_utf8(data, codec, lenient(block.errors))
     line_starts = (accumulate(map(len, each.splitlines(keepends=True)), initial=0) for each in (text, data))
     original = dict(zip(*line_starts, strict=True))
     rows = splitter.rows(text, 0, columns)
@@ -170,9 +215,9 @@ def _converted_rows(block: Block, splitter: Splitter, columns: Sequence[int] | N
     for (at, cells), end in zip(rows, ends, strict=True):
         offset = start + original[at]
         try:
-            data[original[at] : end].decode(codec)
+            decode(data[original[at] : end], codec, block.errors)
         except UnicodeDecodeError as error:
-            cells = cells if cells == RUNAWAY_QUOTE else undecodable(error, block.encoding, offset)
+            cells = cells if cells == RUNAWAY_QUOTE else block.bad_record(error, offset)
         converted.append((offset, cells))
     return converted
 
@@ -181,11 +226,14 @@ class _FromTheTop(TextFormat):
     """Reads a table from its first byte, header and all, and learns the layout on the way."""
 
     def __init__(self, table: TextTable, path: str) -> None:
-        super().__init__(table.encoding)
-        self.table, self.path = table, path
-        self.can_start_anywhere, self.refuses_binary = table.can_start_anywhere, table.refuses_binary
+        super().__init__(table.encoding, errors=table.errors)
+        self.table, self.path, self.refuses_binary = table, path, table.refuses_binary
         self.layout: Layout | None = None
         self.has_seen_top = False
+
+    @property
+    def can_start_anywhere(self) -> bool:  # type: ignore[override]
+        return self.layout is not None and not self.layout.is_quoted
 
     def learn(self, split: Split) -> Layout | None:
         next(self.blocks(_without_layout(split)._replace(start=0, end=None), SAMPLE_SIZE), None)
@@ -193,25 +241,39 @@ class _FromTheTop(TextFormat):
 
     def _look_at(self, data: bytearray, codec: str) -> Layout:
         """The sample is the same however the file is read."""
-        end = len(data) if len(data) <= SAMPLE_SIZE else end_of_last_line(data, SAMPLE_SIZE) or bytes_in_lines(data, 1)
+        skipped = bytes_in_lines(data, self.table.skip_rows)
+        end = len(data)
+        if end > skipped + SAMPLE_SIZE:
+            end = max(end_of_last_line(data, skipped + SAMPLE_SIZE), bytes_in_lines(data, self.table.skip_rows + 1))
         try:
-            return self.table.find_layout(as_utf8(data[:end], codec), self.path)
+            return self.table.find_layout(to_utf8(data[:end], codec, lenient(self.errors)), self.path)
         except InputError:
-            for line in Block(data[:end], 0, codec).lines():
-                if isinstance(line, BadRecord):  # the likelier cause
-                    raise InputError(f"{self.path}: {line}") from None
+            self._check_text(Block(data[skipped:end], skipped, codec), "")  # the likelier cause
             raise
 
+    def _check_text(self, block: Block, place: str) -> None:
+        for line in block._replace(errors=self.errors).lines():
+            if isinstance(line, BadRecord):
+                raise InputError(f"{self.path}{place}: {line}") from None
+
     def last_boundary(self, data: bytearray, codec: str) -> int:
+        return self.table.last_row_start(data, codec, self.layout) if self.layout else 0
+
+    def block_end(self, data: bytearray, codec: str, offset: int) -> int:
         if self.layout is None:
-            if len(data) <= SAMPLE_SIZE or not end_of_last_line(data):
+            skipped = bytes_in_lines(data, self.table.skip_rows)
+            if len(data) <= skipped + SAMPLE_SIZE or end_of_last_line(data) <= skipped:
                 return 0
             self.layout = self._look_at(data, codec)
-        return self.table.last_row_start(data, codec, self.layout)
+        top = self.layout.body - offset if self.has_seen_top else bytes_in_lines(data, self.layout.top_lines)
+        return _end_of_top(data, top) if top > 0 else self.last_boundary(data, codec)
+
+    def record_limit(self, data: bytearray) -> tuple[int, str]:
+        return self.table.row_limit(data, self.layout) if self.layout else super().record_limit(data)
 
     def _boundaries(self, file: IO[bytes], start: int, total: int, size: int, codec: str) -> Iterator[int]:
         """Leap from cut to cut while that works, since reading the whole file here would keep the workers waiting."""
-        look = min(size, SAMPLE_SIZE)
+        look, start = min(size, SAMPLE_SIZE), max(start, self.layout.body if self.layout else 0)
         while self.layout and not self.can_start_anywhere and start + size < total:
             at = file.seek(start + size - look)
             if not (found := self.table.sure_row_start(bytearray(file.read(look)), codec, self.layout)):
@@ -225,9 +287,8 @@ class _FromTheTop(TextFormat):
             if not self.has_seen_top:
                 self.has_seen_top = True
                 layout = self.layout or self._look_at(block.data, block.codec)
-                top = layout.top_lines and block.bom + bytes_in_lines(block.data, layout.top_lines)
-                for line in Block(block.data[: max(top - block.bom, 0)], 0, block.encoding).lines():
-                    if isinstance(line, BadRecord):
-                        raise InputError(f"{self.path}, in the header: {line}")
-                self.layout = layout._replace(body=top)
+                skipped, end = (bytes_in_lines(block.data, count) for count in (self.table.skip_rows, layout.top_lines))
+                self._check_text(Block(block.data[skipped:end], skipped, block.encoding), ", in the header")
+                header = block.data[:end].splitlines()[-1:] if layout.names else ()
+                self.layout = layout._replace(body=end and block.bom + end, header=b"".join(header))
             yield block

@@ -1,18 +1,31 @@
 """What all formats of text share: cutting a file into splits, and a split into blocks of whole records."""
 
 import codecs
+import copy
 import io
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, NamedTuple, Self
 
 from .. import limits
 from ..components import Cutter, InputFormat, RecordStream, Split, announce
-from ..errors import InputError
+from ..errors import BadRecord, InputError
 from ..files import reading
-from ..kernels import LineReader, count_lines, is_utf8, read_into
-from .encoding import HEAD_SIZE, UTF8, AsUtf8, canonical, check_text, from_bom, has_plain_lines, undecodable
+from ..kernels import LineReader, count_lines, read_into
+from .binary import HEAD_SIZE, is_mostly_codes, kind_with_zeros, known_kind
+from .encoding import (
+    BOM,
+    UTF8,
+    AsUtf8,
+    canonical,
+    checked_errors,
+    decode,
+    from_bom,
+    has_plain_lines,
+    to_utf8,
+    undecodable,
+)
 
 BLOCK_SIZE = 1 << 18  # small enough to stay in the processor's cache
 _FIRST_LOOK = 1 << 12
@@ -25,6 +38,7 @@ class Block(NamedTuple):
     offset: int
     encoding: str
     bom: int = 0  # the bytes that were cut from the start
+    errors: str = "strict"
 
     @property
     def codec(self) -> str:
@@ -32,16 +46,22 @@ class Block(NamedTuple):
         return self.encoding if has_plain_lines(self.encoding) else UTF8
 
     def lines(self) -> RecordStream:
-        decode = None if self.codec == UTF8 else codecs.getdecoder(self.codec)
-        on_bad = lambda error, offset: undecodable(error, self.encoding, offset)  # noqa: E731
-        return LineReader(self.data, self.offset, self.bom, decode, on_bad)
+        decoder = None if self.codec == UTF8 else codecs.getdecoder(self.codec)
+        return LineReader(self.data, self.offset, self.bom, decoder, self._odd_line)
+
+    def _odd_line(self, error: UnicodeDecodeError, offset: int) -> tuple[int, str] | BadRecord:
+        try:
+            return offset, decode(error.object, self.codec, self.errors).lstrip(BOM)
+        except UnicodeDecodeError as again:
+            return self.bad_record(again, offset)
+
+    def bad_record(self, error: UnicodeDecodeError, key: object) -> BadRecord:
+        return undecodable(error, self.encoding, key, b"" if self.offset else self.data)
 
     def as_utf8(self) -> bytearray | None:
-        """None if any line does not decode."""
-        if self.codec == UTF8:
-            return self.data if is_utf8(self.data) else None
+        """The text of `lines`; None if any of them does not decode."""
         try:
-            return bytearray(self.data.decode(self.codec), UTF8)
+            return to_utf8(self.data, self.codec, self.errors)
         except UnicodeError:
             return None
 
@@ -62,12 +82,25 @@ class TextFormat(InputFormat):
     can_start_anywhere = True
     refuses_binary = False
 
-    def __init__(self, encoding: str | None = None) -> None:
-        self.encoding = canonical(encoding)
+    def __init__(self, encoding: str | None = None, *, errors: str = "strict") -> None:
+        self.encoding, self.errors = canonical(encoding), checked_errors(errors)
+
+    def with_encoding(self, encoding: str | None = None, errors: str | None = None) -> Self:
+        changed = copy.copy(self)
+        changed.encoding, changed.errors = canonical(encoding or self.encoding), checked_errors(errors or self.errors)
+        return changed
 
     def last_boundary(self, data: bytearray, codec: str) -> int:
         """The last place in `data` at which a record surely starts, whatever follows; 0 if there is none."""
         return end_of_last_line(data)
+
+    def block_end(self, data: bytearray, codec: str, offset: int) -> int:
+        """Where to end a block that starts at this offset in its file; 0 if more must be read."""
+        return self.last_boundary(data, codec)
+
+    def record_limit(self, data: bytearray) -> tuple[int, str]:
+        """How long the unfinished record in `data` may grow, and what to call it in a message."""
+        return limits.RECORD_BYTES, "a line or record"
 
     def records(self, block: Block) -> RecordStream:
         raise NotImplementedError
@@ -92,21 +125,21 @@ class TextFormat(InputFormat):
             self.advance(more)
             if left is not None:
                 left -= more
-            end = self.last_boundary(data, codec) if more else len(data)
+            end = self.block_end(data, codec, offset + bom) if more else len(data)
             if end:
                 rest = data[end:]
                 del data[end:]
-                yield Block(data, offset, encoding, bom)
+                yield Block(data, offset, encoding, bom, self.errors)
                 offset, data, bom = offset + bom + end, rest, 0
-            elif len(data) > limits.RECORD_BYTES:
-                raise InputError(
-                    f"{split.path} has a line or record over the limit of {limits.RECORD_BYTES >> 20:,} MiB, "
-                    f"at byte {offset:,}"
-                )
             if not more:
                 return
+            limit, record = self.record_limit(data)
+            if len(data) > limit:
+                is_gone = split.file and split.file.is_pipe  # so its lines cannot be counted again
+                where = f"byte {offset:,}" if is_gone else f"line {self.lines_before(split, offset) + 1}"
+                raise InputError(f"{split.path} has {record} over the limit of {limit >> 20:,} MiB, from {where}")
             # Growing steps keep the work on a long record linear.
-            wanted = min(max(size, len(data) // 4), limits.RECORD_BYTES + 1 - len(data) + size)
+            wanted = min(max(size, len(data) // 4), limit + 1 - len(data) + size)
 
     def _open_text(self, split: Split, file: IO[bytes]) -> tuple[IO[bytes], bytearray, str, int]:
         """The file at the split's start, what has been read there already, the encoding and the BOM's length."""
@@ -115,10 +148,13 @@ class TextFormat(InputFormat):
             return file, bytearray(), encoding, bom
         head = file.read(HEAD_SIZE if self.refuses_binary else 4)
         encoding, bom = from_bom(head, self.encoding)
-        if not has_plain_lines(encoding):
-            return io.BufferedReader(AsUtf8(head[bom:], file, encoding)), bytearray(), encoding, 0
-        if self.refuses_binary:
-            check_text(head, split.path)
+        is_plain = has_plain_lines(encoding)
+        if self.refuses_binary and (
+            kind := known_kind(head) or (is_plain and is_mostly_codes(head) and kind_with_zeros(head))
+        ):
+            raise InputError(f"{split.path} is {kind}")
+        if not is_plain:
+            return io.BufferedReader(AsUtf8(head[bom:], file, encoding, self.errors)), bytearray(), encoding, 0
         if split.start or split.end is not None:
             bom = 0 if split.start else bom
             file.seek(split.start + bom)
@@ -153,13 +189,15 @@ class TextFormat(InputFormat):
             while True:
                 more = file.read(max(look, len(data) // 4))
                 data += more
-                if not more or len(data) > limits.RECORD_BYTES:
-                    return  # the rest is one split, whose reader refuses a record that is too long
+                if not more:
+                    return
                 if end := self.last_boundary(data, codec):
                     del data[:end]
                     at += end
                     if at + len(data) >= start + size:
                         break
+                elif len(data) > self.record_limit(data)[0]:
+                    return  # the rest is one split, whose reader refuses the record
             if at >= total:
                 return
             yield at
@@ -193,7 +231,7 @@ class TextFormat(InputFormat):
         """Lines are not counted as they are read, so this reads the file again. It is needed only for a message."""
         whole = split if split.is_copy else split._replace(start=0, end=None)
         lines = split.lines_before or 0
-        for block in TextFormat(self.encoding).blocks(whole):
+        for block in TextFormat(self.encoding, errors=self.errors).blocks(whole):
             reach = max(offset - block.offset - block.bom, 0)
             lines += count_lines(block.data[:reach])
             if reach <= len(block.data):

@@ -193,6 +193,9 @@ class PhraseInput(InputFormat):
     def splits(self, source: str) -> Iterable[Split]:
         return self.format.splits(source)
 
+    def with_encoding(self, encoding: str | None = None, errors: str | None = None) -> InputFormat:
+        return PhraseInput(self.format.with_encoding(encoding, errors), self.set)
+
     def review(self, facts: Set[Any]) -> Iterable[str]:
         return self.format.review(facts)
 

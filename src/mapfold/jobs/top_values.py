@@ -6,7 +6,7 @@ from typing import Any
 from ..components import InputFormat, Pairs
 from ..errors import BadRecord, InputError, UsageError
 from ..formats.columnar import Columnar
-from ..formats.delimited import Delimited, Dialect
+from ..formats.delimited import Delimited, Dialect, Settings
 from ..formats.lines import Lines
 from ..formats.pairs_as_rows import Stretching
 from ..formats.records import Records
@@ -32,7 +32,7 @@ class Field(StockMapper):
         self.selection = Selection(parse_fields(fields))
         self.pattern = None if pattern is None else compiled(normal(pattern))
         self.group = min(self.pattern.groups, 1) if self.pattern else 0
-        line = Delimited(self.selection, delimiter, is_quoted=False, header=False, encoding=None)
+        line = Delimited(self.selection, Settings(is_csv=False, delimiter=delimiter, quotes="none"))
         self.takes_as_is = not fields and pattern is None
         self.has_names = any(isinstance(field, str) for field in fields)
         self.columns, self.dialect = line.columns_in(Layout()), line.splitter(Layout(delimiter=delimiter))
@@ -40,7 +40,7 @@ class Field(StockMapper):
     def map(self, key: Any, record: Any) -> Pairs[Any, int]:
         if self.takes_as_is and type(record) is tuple and len(record) == 1 and type(record[0]) is str:
             return [(normal(record[0]), 1)]  # by far the commonest case
-        if record is None or (isinstance(record, str) and not record.strip(" \t")):
+        if record is None or (isinstance(record, str) and not record.strip(" \t\xa0")):
             return ()
         if self.selection.fields:
             cells = self._choose(record)

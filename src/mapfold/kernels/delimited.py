@@ -18,13 +18,26 @@ from cython import (
     void,
 )
 
-from .cells import CELL_QUOTE, CELL_SPACE, Cell, Splitter, begins_with, bytes_of, next_mark, seek_byte
+from .cells import (
+    CELL_BACKSLASH,
+    CELL_QUOTE,
+    CELL_SPACE,
+    Cell,
+    Splitter,
+    begins_with,
+    bytes_of,
+    next_mark,
+    seek_byte,
+    skip_blanks,
+)
 from .writers import CR, LF, TAB
 
 STRAY_QUOTE = 'a quote is out of place: in "quotes", write " twice'
 RUNAWAY_QUOTE = "a quote opens here and is not properly closed, so the rows after it cannot be told apart"
 # As a cell's `rawness`, where 1 says only that it is to be trimmed.
 HAS_DOUBLED_QUOTES = declare(cython.const[cython.int], 2)
+HAS_BACKSLASHES = declare(cython.const[cython.int], 3)
+BLANKS = "blanks"  # as a delimiter: any run of spaces and tabs between two cells
 
 
 @cfunc
@@ -49,29 +62,70 @@ def has_text(cell: Cell) -> bint:
     return cell.length > 0
 
 
+@cfunc
+@inline
+@exceptval(check=False)
+def is_escaped_quote(quote: p_uchar) -> bint:
+    """Whether an odd number of backslashes come before it. The cell's opening quote stops the search."""
+    at: p_uchar = quote
+    while (at - 1)[0] == CELL_BACKSLASH:
+        at -= 1
+    return (quote - at) & 1
+
+
+@cfunc
+def without_backslashes(text: bytes) -> bytes:
+    return b"\\".join([part.replace(b'""', b'"').replace(b'\\"', b'"') for part in text.split(b"\\\\")])
+
+
+@cfunc
+def without_needed_quotes(text: bytes) -> bytes:
+    """If a spreadsheet would have put them there, because of a comma or a quote in the text."""
+    inner: bytes = text[1 : len(text) - 1]
+    is_needed: bint = b"," in inner or b'"' in inner
+    return (
+        inner.replace(b'""', b'"')
+        if is_needed and text.endswith(b'"') and b'"' not in inner.replace(b'""', b"")
+        else text
+    )
+
+
 @final
 @cclass
 class DelimitedSplitter(Splitter):
-    """Cells past the first `needed` may be left out. With a `width`, a row that has text past that many is bad."""
+    r"""Cells past the first `needed` may be left out. With a `width`, a row that has text past that many is bad.
+
+    `quotes` is one of:
+    - none: they are ordinary characters.
+    - needed: they do not affect the cutting, but a cell then loses those that a spreadsheet would have added.
+    - doubled: a quoted cell may hold anything, with "" for a quote.
+    - backslash: the same, with \" for a quote and \\ for a backslash, as Spark writes.
+    """
 
     delimiter: bytes
     step: Py_ssize_t  # the delimiter's length
     lone_delimiter: cython.int  # the delimiter if it is one byte that cannot end a line, and otherwise -1
     padding: cython.int  # the byte that may lie between a delimiter and a quote
+    cuts_at_blanks: bint
     is_quoted: bint
+    has_backslashes: bint
+    drops_needed_quotes: bint
     trims: bint
     needed: Py_ssize_t
     width: Py_ssize_t
     enough: Py_ssize_t  # after this many cells, nothing more can be wrong with a row
     is_broken: bint
 
-    def __init__(self, delimiter: str, is_quoted: bint, trims: bint, needed: int, width: int) -> None:
-        self.delimiter, self.is_quoted, self.trims = delimiter.encode(), is_quoted, trims
+    def __init__(self, delimiter: str, quotes: str, trims: bint, needed: int, width: int) -> None:
+        self.cuts_at_blanks, self.trims = delimiter == BLANKS, trims
+        self.is_quoted, self.has_backslashes = quotes in ("doubled", "backslash"), quotes == "backslash"
+        self.drops_needed_quotes = quotes == "needed"
+        self.delimiter = b" " if self.cuts_at_blanks else delimiter.encode()
         self.step, self.marked[1] = len(self.delimiter), self.delimiter[0]
-        self.lone_delimiter = self.delimiter[0] if self.step == 1 and delimiter not in "\n\0" else -1
-        self.padding = -1 if delimiter == " " else CELL_SPACE
+        self.lone_delimiter = self.delimiter[0] if self.step == 1 and delimiter not in ("\n", "\0", BLANKS) else -1
+        self.padding = -1 if self.delimiter == b" " else CELL_SPACE
         self.needed, self.width = needed, width or sys.maxsize
-        self.enough = sys.maxsize if is_quoted or width else needed
+        self.enough = sys.maxsize if self.is_quoted or width else needed
 
     @cfunc
     @exceptval(-1)
@@ -80,7 +134,18 @@ class DelimitedSplitter(Splitter):
             trim_cell(cell)
         if cell.rawness == HAS_DOUBLED_QUOTES:
             self.replace(cell, bytes_of(cell).replace(b'""', b'"'))
+        elif cell.rawness == HAS_BACKSLASHES:
+            self.replace(cell, without_backslashes(bytes_of(cell)))
+        elif self.drops_needed_quotes and cell.length and cell.data[0] == CELL_QUOTE:
+            self.replace(cell, without_needed_quotes(bytes_of(cell)))
+            trim_cell(cell)
         return 0
+
+    @cfunc
+    @inline
+    @exceptval(check=False)
+    def is_delimiter(self, at: p_uchar, end: p_uchar) -> bint:
+        return begins_with(at, end, self.delimiter, self.step) or (self.cuts_at_blanks and at[0] == TAB)
 
     @cfunc
     @inline
@@ -88,7 +153,7 @@ class DelimitedSplitter(Splitter):
     def next_delimiter(self, at: p_uchar) -> p_uchar:
         at = next_mark(self, at)
         while at[0] != self.lone_delimiter and at < self.line_end:
-            if self.lone_delimiter < 0 and begins_with(at, self.line_end, self.delimiter, self.step):
+            if self.lone_delimiter < 0 and self.is_delimiter(at, self.line_end):
                 break
             at = next_mark(self, at + 1)
         return at
@@ -96,15 +161,35 @@ class DelimitedSplitter(Splitter):
     @cfunc
     @inline
     @exceptval(check=False)
+    def may_follow_quote(self, at: p_uchar) -> bint:
+        """Whether the quote before `at` could be one of a pair, or close its cell."""
+        if at[0] == CELL_QUOTE:
+            return True
+        while at[0] == self.padding:
+            at += 1
+        return at == self.end or at[0] in (LF, CR) or self.is_delimiter(at, self.end)
+
+    @cfunc
+    @inline
+    @exceptval(check=False)
     def closing_quote(self, at: p_uchar, rawness: pointer[cython.int]) -> p_uchar:
-        """The next quote after this one that is not one of a pair, or the block's end."""
+        r"""The next quote after this one that is not escaped or one of a pair, or the block's end.
+
+        Even where quotes are doubled, a \" that can be nothing else shows that this cell has backslashes.
+        """
+        has_backslashes: bint = self.has_backslashes
         while True:
             at = next_mark(self, at + 1)
             if at[0] == CELL_QUOTE:
-                if at[1] != CELL_QUOTE:
+                if is_escaped_quote(at) and (has_backslashes or not self.may_follow_quote(at + 1)):
+                    has_backslashes = True
+                elif at[1] == CELL_QUOTE:
+                    rawness[0] = HAS_DOUBLED_QUOTES
+                    at += 1
+                else:
+                    if has_backslashes:
+                        rawness[0] = HAS_BACKSLASHES
                     return at
-                rawness[0] = HAS_DOUBLED_QUOTES
-                at += 1
             elif at == self.end:
                 return at
 
@@ -141,6 +226,8 @@ class DelimitedSplitter(Splitter):
     def split(self, at: p_uchar) -> Py_ssize_t:
         continued: Py_ssize_t = self.continued
         most_plain: Py_ssize_t = min(self.width, self.enough)
+        if self.cuts_at_blanks:
+            at = skip_blanks(at)
         is_filled: bint = at[0] > CELL_SPACE and at[0] not in (0xC2, CELL_QUOTE, self.marked[1])
         self.is_broken = False
         count: Py_ssize_t = 0
@@ -162,9 +249,9 @@ class DelimitedSplitter(Splitter):
             is_filled = is_filled or has_text(cell)
             if count > self.width and has_text(cell):
                 self.problem = f"it has more cells than the header's {self.width}; a value may hold the delimiter"
-            if stop == self.line_end:
+            at = skip_blanks(stop) if self.cuts_at_blanks else stop + self.step
+            if stop == self.line_end or (self.cuts_at_blanks and at == self.line_end):
                 break
-            at = stop + self.step
         if self.is_broken:
             self.problem = RUNAWAY_QUOTE if self.continued > continued else STRAY_QUOTE
         self.is_blank = not is_filled and not self.is_broken
@@ -184,9 +271,7 @@ class DelimitedSplitter(Splitter):
             before: p_uchar = at
             while before > outside and (before - 1)[0] == self.padding:
                 before -= 1
-            follows_delimiter: bint = before - outside >= length and begins_with(
-                before - length, end, self.delimiter, length
-            )
+            follows_delimiter: bint = before - outside >= length and self.is_delimiter(before - length, end)
             if follows_delimiter or before == start or (before - 1)[0] in (LF, CR):
                 while before > outside and (before - 1)[0] != LF and (before - 1)[0] != CR:
                     before -= 1

@@ -28,14 +28,16 @@ from .buffer import load_word
 from .writers import CR, LF, TAB
 
 CHECK_STRIDE = declare(cython.const[Py_ssize_t], 64)
+IS_BROKEN = declare(cython.const[uchar], 1)
+MAY_HAVE_BOM = declare(cython.const[uchar], 2)
 HIGH_BITS = declare(ulonglong, 0x8080808080808080)
 
 
 @cfunc
 @inline
 @exceptval(check=False)
-def breaks_utf8(data: p_uchar) -> uchar:
-    """Whether any of CHECK_STRIDE bytes is wrong, given the three before it. With no branch, 16 are judged at once."""
+def faults_in_stride(data: p_uchar) -> uchar:
+    """What is wrong with CHECK_STRIDE bytes, given the three before them. With no branch, 16 are judged at once."""
     seen: ulonglong = load_word(data - 3)
     index: Py_ssize_t
     for index in range(CHECK_STRIDE // 8):
@@ -50,9 +52,11 @@ def breaks_utf8(data: p_uchar) -> uchar:
         last = data[index - 1]
         wrong |= ((last >= 0xC0) | (data[index - 2] >= 0xE0)) ^ (cast(cython.schar, data[index]) < -64)
         wrong |= (last >= 0xF0) | (last == 0xE0) | (last == 0xED) | ((last & 0xFE) == 0xC0)
+        wrong |= (last == 0xEF) & (data[index] == 0xBB)
     if not wrong:
         return 0
     wrong = 0
+    bom: uchar = 0
     for index in range(CHECK_STRIDE):
         byte, last = data[index], data[index - 1]
         must_continue: uchar = (last >= 0xC0) | (data[index - 2] >= 0xE0) | (data[index - 3] >= 0xF0)
@@ -60,11 +64,23 @@ def breaks_utf8(data: p_uchar) -> uchar:
         # Overlong forms, surrogates, and all that is past U+10FFFF.
         wrong |= ((last == 0xE0) & (byte < 0xA0)) | ((last == 0xED) & (byte >= 0xA0))
         wrong |= ((last == 0xF0) & (byte < 0x90)) | ((last == 0xF4) & (byte >= 0x90))
-    return wrong
+        bom |= (data[index - 2] <= CR) & (last == 0xEF) & (byte == 0xBB)
+    return wrong * IS_BROKEN | bom * MAY_HAVE_BOM
 
 
 def is_utf8(block: bytearray) -> bool:
     """Whether `block.decode()` would succeed, at a fraction of its cost."""
+    return not has_utf8_fault(block, IS_BROKEN)
+
+
+def is_clean_utf8(block: bytearray) -> bool:
+    """Whether it is UTF-8 in which surely no line starts with a BOM."""
+    return not has_utf8_fault(block, IS_BROKEN | MAY_HAVE_BOM)
+
+
+@cfunc
+@exceptval(-1)
+def has_utf8_fault(block: bytearray, faults: uchar) -> bint:
     data: p_uchar = block
     length: Py_ssize_t = len(block)
     # The two ends are checked in a copy, between zeros.
@@ -72,16 +88,16 @@ def is_utf8(block: bytearray) -> bool:
     at: Py_ssize_t = 0
     while at <= length:
         if 0 < at <= length - CHECK_STRIDE:
-            wrong: uchar = breaks_utf8(data + at)
+            wrong: uchar = faults_in_stride(data + at)
         else:
             before: Py_ssize_t = 3 if at else 0
             memset(edge, 0, sizeof(edge))
             memcpy(address(edge[3 - before]), data + at - before, before + min(length - at, CHECK_STRIDE))
-            wrong = breaks_utf8(address(edge[3]))
-        if wrong:
-            return False
+            wrong = faults_in_stride(address(edge[3]))
+        if wrong & faults:
+            return True
         at += CHECK_STRIDE
-    return True
+    return False
 
 
 def read_into(data: bytearray, file: Any, count: Py_ssize_t) -> int:
@@ -147,10 +163,37 @@ def start_of_next_line(line_end: p_uchar, end: p_uchar) -> p_uchar:
     return line_end + (line_end < end)
 
 
+def bytes_in_lines(block: bytearray, count: Py_ssize_t) -> int:
+    """The length of the first `count` lines, with their ends."""
+    start: p_uchar = block
+    end: p_uchar = start + len(block)
+    at: p_uchar = start
+    while count > 0 and at < end:
+        at = start_of_next_line(end_of_line(at, end, True), end)
+        count -= 1
+    return at - start
+
+
+def end_of_last_blank_line(block: bytearray, end: Py_ssize_t, codec: str) -> int:
+    """Among the lines up to `end`, but for the first, which may be only part of one. 0 if none is blank."""
+    data: p_uchar = block
+    while end:
+        start: Py_ssize_t = end - 1 - (end > 1 and data[end - 2] == CR and data[end - 1] == LF)
+        while start and data[start - 1] != LF and data[start - 1] != CR:
+            start -= 1
+        if start and not 32 < data[start] < 128 and block[start:end].decode(codec, "replace").isspace():
+            return end
+        end = start
+    return 0
+
+
 @final
 @cclass
 class LineReader:
-    """Gives (offset, line) for each line of a block, or what `on_bad` makes of a line that does not decode."""
+    """Gives (offset, line) for each line of a block, or what `on_bad` makes of a line that does not decode.
+
+    A line of text loses any BOM at its start, such as `cat` leaves there when it joins files.
+    """
 
     block: bytearray
     at: Py_ssize_t
@@ -185,9 +228,13 @@ class LineReader:
         # A BOM counts towards offsets, but the line that follows it is still at 0, as in Hadoop.
         offset: Py_ssize_t = self.offset + self.at + (self.bom if self.at else 0)
         self.at = start_of_next_line(line_end, end) - data
+        text: Any
         try:
             if self.decode is None:
-                return offset, PyUnicode_DecodeUTF8(cast(p_char, line), line_end - line, cython.NULL)
-            return offset, self.decode(cast(p_char, line)[: line_end - line])[0]
+                text = PyUnicode_DecodeUTF8(cast(p_char, line), line_end - line, cython.NULL)
+            else:
+                text = self.decode(cast(p_char, line)[: line_end - line])[0]
         except UnicodeDecodeError as error:
             return self.on_bad(error, offset)
+        # The first byte of a BOM, in UTF-8 and in GB18030.
+        return offset, text.lstrip("\ufeff") if line[0] in (0xEF, 0x84) and isinstance(text, str) else text
