@@ -231,6 +231,8 @@ class TextFormat(InputFormat):
         """Lines are not counted as they are read, so this reads the file again. It is needed only for a message."""
         whole = split if split.is_copy else split._replace(start=0, end=None)
         lines = split.lines_before or 0
+        if offset <= whole.start:  # nothing need be read, and the first record may be too long to be
+            return lines
         for block in TextFormat(self.encoding, errors=self.errors).blocks(whole):
             reach = max(offset - block.offset - block.bom, 0)
             lines += count_lines(block.data[:reach])
