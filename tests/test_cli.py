@@ -179,5 +179,5 @@ def test_start_up_loads_no_heavy_library(sh):
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.decode().splitlines()}
     assert "mapfold.kernels._core" in loaded
     assert loaded.isdisjoint(
-        {"cloudpickle", "dataclasses", "fsspec", "msgspec", "pyarrow", "regex", "rjieba", "subprocess"}
+        {"cloudpickle", "dataclasses", "fsspec", "icu4py", "msgspec", "pyarrow", "regex", "rjieba", "subprocess"}
     )

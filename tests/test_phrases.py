@@ -34,17 +34,22 @@ def model(lines, phrase, ignore_case):
     phrase = plain(phrase)
     text = plain("".join("\0" if line is None else f"{line}\n" for line in lines))
     is_layout = re.search(r"\A(\t| [ \t]| \Z)|(\t|[ \t] )\Z|\n", phrase)
-    return (text if is_layout else re.sub(r"[ \t]*\n[ \t]*", " ", text)).count(phrase)
+    closed = re.sub(r"(?<=[悟。])[ \t]*\n[ \t]*(?=[悟。”])|(?<=”)[ \t]*\n[ \t]*(?=[悟。])", "", text)
+    return (text if is_layout else re.sub(r"[ \t]*\n[ \t]*", " ", closed)).count(phrase)
 
 
-PIECES = ["a", "a", "a", "b", "A", " ", " ", "\t", "\u00a0", "é", "e\u0301", "e", "ß", "悟", "\u3000"]
+PIECES = ["a", "a", "a", "b", "A", " ", " ", "\t", "\u00a0", "é", "e\u0301", "e", "ß", "\u3000", *"悟悟。”"]
 LINES = st.lists(st.sampled_from(PIECES), max_size=4).map("".join)
-PHRASES = st.lists(st.sampled_from([*PIECES, "a", "a a", "a b", " ", "\n"]), min_size=1, max_size=3).map("".join)
+PHRASES = st.lists(st.sampled_from([*PIECES, "a", "a a", "a b", "悟悟", " ", "\n"]), min_size=1, max_size=3).map(
+    "".join
+)
 
 
 @settings(max_examples=5 * settings.default.max_examples)
 @given(
-    lines=st.lists(LINES | st.sampled_from(["a", "b", "a", None]), max_size=30).filter(lambda x: x.count(None) < 11),
+    lines=st.lists(LINES | st.sampled_from(["a", "b", "a", "悟", "悟", None]), max_size=30).filter(
+        lambda x: x.count(None) < 11
+    ),
     phrases=st.lists(PHRASES, min_size=1, max_size=4, unique=True),
     many=st.booleans(),
     ignore_case=st.booleans(),
@@ -97,6 +102,10 @@ def test_the_mapper_counts_the_same_on_both_paths(tmp_path_factory, lines, phras
         ("Mr. Darcy", "Mr.\u00a0Darcy", 1),
         ("cafe\u0301 café", "cafe\u0301", 2),
         ("cafe\u0301 café", "cafe", 0),
+        ("曹\r\n操，曹 \n  操，曹\n\n操，曹 操，曹\n\u3000\u3000操", "曹操", 2),
+        ("曰：\n“善\n𠮷", "曰：“善𠮷", 1),
+        ("コー\nヒー", "コーヒー", 1),
+        ("said,”\n“no 한\n국", "” “no 한 국", 1),
         ("a cat\nthe cat", "cat ", 2),
         ("\ta\n\t\tb\t\n", "\t", 4),
         ("if x:\n    return\nreturn", "    return", 1),
@@ -129,6 +138,21 @@ def test_no_character_hides_its_ascii_from_the_short_cut():
         for text in (character, normalize("NFD", character)):
             expected = normalize("NFC", text).encode("ascii", "ignore")
             assert phrases.plain(text.encode()).decode().encode("ascii", "ignore") == expected
+
+
+@pytest.mark.parametrize("ignore_case", [False, True])
+def test_accents_and_case_are_those_of_pythons_unicode(ignore_case):
+    phrases = Literals(["é"], ignore_case)
+    for code in [*range(0x80, 0x3400), *range(0xA000, 0xAC00), *range(0xF900, 0x1F000)]:
+        for sample in chr(code), f"a{chr(code)}\u0323", f"{chr(code)}\u0307":
+            expected = normalize("NFC", re.sub("[\u00a0\u2007\u202f]", " ", sample))
+            if ignore_case:
+                expected = normalize("NFC", expected.casefold().replace("i\u0307", "i"))
+            assert phrases.plain(sample.encode()) == expected.encode(), ascii(sample)
+
+
+def test_ignoring_case_finds_a_turkish_capital(sh):
+    assert count(sh.write("in.txt", "İstanbul istanbul"), ["istanbul"], ignore_case=True) == [("istanbul", 2)]
 
 
 def test_ignoring_case_gives_each_spelling_its_row(sh):

@@ -1,7 +1,7 @@
 """The options that several commands share, each defined once, and what they stand for."""
 
 import os
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import Action, ArgumentError, ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from typing import Any
 
@@ -12,6 +12,7 @@ from ..engines.local import Local
 from ..errors import UsageError
 from ..formats.encoding import ERRORS
 from ..jobs.word_counts import Words
+from ..text.lists import Files
 from ..text.tokenizer import KINDS
 
 
@@ -46,6 +47,15 @@ def setting(argument: str) -> tuple[str, str]:
     if not key or not equals:
         raise ArgumentTypeError("expected KEY=VALUE")
     return key, value
+
+
+class OnePattern(Action):
+    """A second pattern looks as if it adds to the first, so it must not silently replace it."""
+
+    def __call__(self, parser: ArgumentParser, options: Namespace, value: Any, option: str | None = None) -> None:
+        if getattr(options, self.dest) not in (None, value):
+            raise ArgumentError(self, "give one pattern; 'A|B' matches either")
+        setattr(options, self.dest, value)
 
 
 def add_inputs(parser: ArgumentParser) -> None:
@@ -115,10 +125,11 @@ def engine_of(options: Namespace) -> Engine:
 def add_tokens(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("tokens").add_argument
     add("--tokens", choices=KINDS, default="words", help="words (the default), what lies between spaces, or characters")
-    add("--pattern", type=text, metavar="REGEX", help="a token is a match, or its group 1")
+    add("--pattern", type=text, action=OnePattern, metavar="REGEX", help="a token is a match, or its group 1")
     add("--keep-case", action="store_true", help="do not turn tokens to lower case")
-    add("--stopwords", metavar="FILE", default=(), help="words to leave out, one a line")
-    add("--dictionary", metavar="FILE", default=(), help="words to keep whole when cutting Chinese, one a line")
+    files: dict[str, Any] = {"action": "append", "default": [], "metavar": "FILE"}
+    add("--stopwords", help="words to leave out, one a line; may be repeated", **files)
+    add("--dictionary", help="words that are tokens wherever they occur, one a line; may be repeated", **files)
 
 
 def words_of(options: Namespace, ngram: int = 1, once: bool = False) -> Words:
@@ -127,8 +138,8 @@ def words_of(options: Namespace, ngram: int = 1, once: bool = False) -> Words:
             options.tokens,
             pattern=options.pattern,
             keep_case=options.keep_case,
-            stopwords=options.stopwords,
-            dictionary=options.dictionary,
+            stopwords=Files(options.stopwords),
+            dictionary=Files(options.dictionary),
             ngram=ngram,
             once=once,
         )

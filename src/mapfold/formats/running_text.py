@@ -9,6 +9,7 @@ from ..components import Cutter, Split
 from ..errors import BadRecord
 from ..files import File, reading
 from ..scratch import writing_temporary
+from ..text.composing import has_too_many_marks
 from .encoding import from_bom, lenient, to_utf8
 from .lines import Lines
 from .textual import BLOCK_SIZE, Block
@@ -28,9 +29,9 @@ class RunningText(Lines):
         self.interruptions = 0  # the runs of bad lines that `blocks` has given so far
 
     def blocks(self, split: Split, size: int = BLOCK_SIZE) -> Iterator[Block]:
-        """Each holds only lines that decode, or only lines that do not."""
+        """Each holds only lines that can be searched, or only bad ones."""
         for block in super().blocks(split, size):
-            if block.as_utf8() is not None:
+            if (text := block.as_utf8()) is not None and not has_too_many_marks(text):
                 yield block
                 continue
             runs = [(is_bad, next(run)) for is_bad, run in groupby(block.lines(), _is_bad)]
@@ -77,8 +78,8 @@ class RunningText(Lines):
         return not self.might_span(last, first)
 
 
-def _is_bad(line: object) -> bool:
-    return isinstance(line, BadRecord)
+def _is_bad(line: tuple[int, str] | BadRecord) -> bool:
+    return isinstance(line, BadRecord) or has_too_many_marks(line[1])
 
 
 def _joined(earlier: Split, later: Split) -> Split:

@@ -3,11 +3,11 @@
 import functools
 import operator
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from ..errors import BadRecord, InputError, UsageError
+from ..text.composing import composed
 from ..text.patterns import compiled
 
 Field = int | str  # a position, from 1, or a name
@@ -24,7 +24,7 @@ _NAMES_SHOWN = 40
 
 def normal(text: str) -> str:
     """One spelling for texts that look the same: accents are composed, and a no-break space is a space."""
-    return text if text.isascii() else unicodedata.normalize("NFC", text.replace("\xa0", " "))
+    return text if text.isascii() else composed(text.replace("\xa0", " "))
 
 
 def folded(name: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from typing import Any
 
 from ..components import InputFormat, Pairs
@@ -10,13 +11,13 @@ from ..formats.records import Record, Records
 from ..job import Job
 from ..kernels import postings_row
 from ..plan import Recipe, StockMapper
-from ..text.tokenizer import Tokenizer
 from .word_counts import Words
 
-# Raise this when the layout changes, and keep `lookup` reading the earlier ones.
-VERSION = 1
+# Raise this when the layout or the token rules change, and keep `lookup` reading the earlier ones.
+VERSION = 2
 KIND = "mapfold-index"
 COLUMNS = ("word", "total", "*files")
+_BATCH = 1 << 16  # words to count at once, so that an enormous record's are not all held
 _ESCAPES = str.maketrans({"\t": "\\t", "\n": "\\n", "\r": "\\r"})
 
 
@@ -34,8 +35,9 @@ class WordsByFile(StockMapper):
         self.words = words
 
     def map(self, key: Any, record: Record) -> Pairs[str, tuple[str, int]]:
-        counts = Counter(word for word, _ in self.words.map(key, record))
-        return [(as_stored(word), (self.split.path, count)) for word, count in counts.items()]
+        words = (word for word, _ in self.words.map(key, record))
+        while counts := Counter(islice(words, _BATCH)):
+            yield from [(as_stored(word), (self.split.path, count)) for word, count in counts.items()]
 
     def recipe(self, format: InputFormat) -> Recipe | None:
         return self.words.recipe(format)
@@ -46,18 +48,18 @@ def index_row(word: str, postings: Iterator[tuple[str, int]]) -> Pairs[str, tupl
 
 
 class IndexText(Text):
-    def __init__(self, tokenizer: Tokenizer) -> None:
+    def __init__(self, words: Words) -> None:
         super().__init__(escape=True, columns=COLUMNS)
-        self.tokenizer = tokenizer
+        self.rules = {"tokenizer": words.tokenizer.options(), "ngram": words.ngram}
 
     def metadata(self) -> Mapping[str, Any]:
-        return {"kind": KIND, "version": VERSION, "tokenizer": self.tokenizer.options()}
+        return {"kind": KIND, "version": VERSION, **self.rules}
 
 
 def index(words: Words | None = None, *, input: InputFormat | None = None) -> Job:
     """A job that gives (word, (total, "path:count", ...)). Written to a folder, it can be searched by `lookup`."""
     words = words or Words()
-    output = IndexText(words.tokenizer)
+    output = IndexText(words)
     return Job(
         WordsByFile(words), index_row, input=input or Records(), output=output, files=words.list_files, name="index"
     )

@@ -14,6 +14,7 @@ from ..formats.running_text import RunningText
 from ..job import Job
 from ..kernels import Sink, Tally, add_postings
 from ..plan import Recipe, StockMapper
+from ..text.composing import TOO_MANY_MARKS, check_marks, has_too_many_marks
 from ..text.lists import WordList, as_side_files, entries
 from ..text.phrases import Literals, Patterns, PhraseSet
 
@@ -41,16 +42,25 @@ class Phrases(StockMapper):
 
     def map(self, key: Any, record: Record) -> Pairs[str, Any]:
         scan = self.set.scan(wrapped=isinstance(record, str))
-        scan.texts(texts_of(record))
+        scan.texts(_texts(record))
         return chain.from_iterable(repeat((self.phrases[place], 1), count) for place, count in sorted(scan.finish()))
 
     def recipe(self, format: InputFormat) -> Recipe | None:
         return (PhraseTally, (self.set, self.phrases, None)) if type(format) is Lines else None
 
 
+def _texts(record: Record) -> tuple[str, ...]:
+    texts = texts_of(record)
+    for text in texts:
+        check_marks(text)
+    return texts
+
+
 def _check(phrase: object) -> None:
     if not isinstance(phrase, str) or not phrase:
         raise UsageError(f"a phrase is a text of one character or more, not {phrase!r}")
+    if has_too_many_marks(phrase):
+        raise UsageError(f"a phrase has {TOO_MANY_MARKS}")
     try:
         phrase.encode()
     except UnicodeError:
@@ -70,7 +80,7 @@ class PhraseTally(Tally):
         self.interruptions = 0
 
     def can_take(self, block: bytearray) -> bool:
-        return True  # no key comes from the text
+        return not has_too_many_marks(block)  # its size is no matter, since no key comes from the text
 
     def scan(self, block: bytearray) -> list[int]:
         if self.running and self.running.interruptions != self.interruptions:
@@ -102,7 +112,7 @@ class PhrasePlaces(StockMapper):
         return [(_FILE_MARK, (self.split.path, 0))] * self.counts_by_path
 
     def map(self, key: Any, record: Record) -> Pairs[int, Any] | None:
-        texts = texts_of(record)
+        texts = _texts(record)
         self.waiting[isinstance(record, str)] += texts
         self.size += sum(map(len, texts), len(texts))
         return self.cleanup() if self.size >= _BATCH else None
@@ -207,7 +217,8 @@ class PhraseInput(InputFormat):
 def phrases(mapper: Phrases | WordList, *, input: InputFormat | None = None, by_file: bool = False) -> Job:
     """A job that gives (phrase, count), or ((phrase, path), count), in the order given and with zeros included.
 
-    In plain text, a space in a literal phrase also matches a line break with the blanks around it.
+    In plain text, a space in a literal phrase also matches a line break with the blanks around it. In
+    Chinese and Japanese, one line break is nothing.
     """
     mapper = mapper if isinstance(mapper, Phrases) else Phrases(mapper)
     input = input or Records()

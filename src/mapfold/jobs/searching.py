@@ -1,7 +1,8 @@
 """Look words up in a stored index, by binary search."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import IO, Any, NamedTuple
 
 from ..configuration import as_configuration, using
@@ -9,6 +10,7 @@ from ..errors import InputError
 from ..files import METADATA, SUCCESS, exists, find_file, reading
 from ..kernels import hash_partition
 from ..text.tokenizer import Tokenizer
+from ..text.version1 import Version1Rules
 from ..urls import without_credentials
 from .indexing import KIND, VERSION, as_stored
 
@@ -28,15 +30,13 @@ def lookup(
 
 
 def _look_up(folder: str, words: Iterable[str]) -> list[Entry]:
-    tokenizer, parts = _read_metadata(folder)
-    tokens = [
-        as_stored(token) for word in ([words] if isinstance(words, str) else words) for token in tokenizer.query(word)
-    ]
+    query, parts = _read_metadata(folder)
+    tokens = [as_stored(token) for word in ([words] if isinstance(words, str) else words) for token in query(word)]
     return [_find(os.path.join(folder, f"part-r-{hash_partition(token, parts):05}"), token) for token in tokens]
 
 
-def _read_metadata(index: str) -> tuple[Tokenizer, int]:
-    """The tokeniser that made the index, and its number of parts."""
+def _read_metadata(index: str) -> tuple[Callable[[str], list[str]], int]:
+    """What gives the rows to look for, by the rules that made the index; and its number of parts."""
     import json
 
     remedy = "make one with: mapfold index INPUT -o FOLDER"
@@ -58,9 +58,19 @@ def _read_metadata(index: str) -> tuple[Tokenizer, int]:
             raise InputError(f"{folder} is an index of version {metadata['version']}; upgrade mapfold to read it")
         if not isinstance(parts := metadata["parts"], int) or parts < 1:
             raise ValueError(f"it has {parts!r} parts")
-        return Tokenizer(**metadata["tokenizer"]), parts
+        if metadata["version"] == 1:
+            return Version1Rules(**metadata["tokenizer"]).query, parts
+        if not isinstance(ngram := metadata["ngram"], int) or ngram < 1:
+            raise ValueError(f"its n-grams have {ngram!r} tokens")
+        return partial(_ngrams, Tokenizer(**metadata["tokenizer"]), ngram), parts
     except (ValueError, LookupError, TypeError) as error:
         raise InputError(f"{path} is damaged ({error}); build the index again") from None
+
+
+def _ngrams(tokenizer: Tokenizer, n: int, text: str) -> list[str]:
+    """Too few tokens still get a row, which says that they are absent."""
+    tokens = tokenizer.query(text)
+    return [" ".join(tokens[start : start + n]) for start in range(max(len(tokens) - n + 1, 1))]
 
 
 def _open_part(path: str) -> IO[bytes]:

@@ -14,6 +14,7 @@ from ..kernels import NgramTally, WordTally
 from ..plan import Recipe, StockMapper
 from ..text.lists import WordList, as_side_files
 from ..text.tokenizer import Tokenizer
+from .distinct import distinct
 from .ranking import Order, ranking
 
 
@@ -48,7 +49,7 @@ class Words(StockMapper):
         items = (
             self._items(record) if isinstance(record, str) else chain.from_iterable(map(self._items, texts_of(record)))
         )
-        return zip(dict.fromkeys(items) if self.once else items, repeat(1))
+        return zip(distinct(items) if self.once else items, repeat(1))
 
     def _items(self, text: str) -> Iterable[str]:
         return self.tokenizer.stream(text) if self.ngram == 1 else self.tokenizer.ngrams(text, self.ngram)

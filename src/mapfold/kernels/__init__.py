@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from .slices import *
     from .sums import *
     from .tally import *
+    from .word_set import *
     from .words import *
     from .wrapping import *
     from .writers import *

@@ -12,7 +12,7 @@ from .cells import Cell, Splitter, cell_at
 from .collector import Collector, Staged
 from .conditions import ROW_COUNTS, ROW_IS_FILTERED_OUT, ROW_IS_LEFT, CellFilter
 from .keys import KEY_END, KEY_STR, KEY_TUPLE, put_key_string
-from .normal import is_surely_normal
+from .normal import is_surely_normal, may_pass_mark_limit
 from .sink import Sink, count_pair
 from .table import Probe
 from .tally import Tally
@@ -121,7 +121,8 @@ class FieldTally(Tally):
         index: Py_ssize_t
         for index in range(self.column_count):
             cell: pointer[Cell] = cells + columns[index]
-            if self.column_count > 1 and memchr(cell.data, 0, cell.length):
+            has_nul: bint = self.column_count > 1 and memchr(cell.data, 0, cell.length) != cython.NULL
+            if has_nul or may_pass_mark_limit(cell.data, cell.length):
                 self.chunks.size = self.edges[self.chunk_count]
                 return ROW_IS_LEFT
             if index:

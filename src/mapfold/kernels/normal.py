@@ -1,13 +1,18 @@
-"""Telling quickly that UTF-8 needs no normalising: it is NFC, and has no no-break space."""
+"""Telling quickly that UTF-8 needs no normalising (it is NFC, and has no no-break space), or can be normalised."""
 
 import cython
 from cython import Py_ssize_t, bint, cast, cfunc, declare, exceptval, inline, p_uchar, uchar
+from cython.cimports.cpython.unicode import Py_UNICODE_ISALNUM
+
+from mapfold import limits
 
 from .buffer import load_word
+from .characters import code_at, is_continuation, width_at
 from .lines import HIGH_BITS
 from .tally import is_between
 
 NORMAL_STRIDE = declare(cython.const[Py_ssize_t], 32)
+MARK_WINDOW = declare(Py_ssize_t, limits.MARKS)
 # For each character that has been met: 1 if `is_inert`, else 2.
 INERTNESS = declare(uchar[0x20000])
 
@@ -19,7 +24,7 @@ def is_inert(character: str) -> bool:
     category = unicodedata.category(character)
     if category[0] == "M" or "\u1100" <= character <= "\u11ff" or character in "\u00a0\u2007\u202f":
         return False
-    # Past U+FFFF a few letters join too, so only symbols pass. Another library may know an unassigned one as a mark.
+    # Past U+FFFF a few letters join too, so only symbols pass. Another library may know an unassigned one.
     is_known = category != "Cn" and (character <= "\uffff" or category[0] == "S")
     return is_known and unicodedata.is_normalized("NFC", character)
 
@@ -34,17 +39,10 @@ def are_inert(at: p_uchar, end: p_uchar) -> bint:
         if code < 0xC0 or code == 0xFF:  # FF is no character, and may stand between texts
             at += 1
             continue
-        if code < 0xE0:
-            code = (code & 0x1F) << 6 | at[1] & 0x3F
-            at += 2
-        elif code < 0xF0:
-            code = (code & 0x0F) << 12 | (at[1] & 0x3F) << 6 | at[2] & 0x3F
-            at += 3
-        else:
-            code = (code & 0x07) << 18 | (at[1] & 0x3F) << 12 | (at[2] & 0x3F) << 6 | at[3] & 0x3F
-            at += 4
-            if code >= 0x20000:
-                return False
+        code = code_at(at)
+        at += width_at(at)
+        if code >= 0x20000:
+            return False
         if INERTNESS[code] != 1:
             INERTNESS[code] = INERTNESS[code] or 2 - is_inert(chr(code))
             if INERTNESS[code] != 1:
@@ -99,3 +97,25 @@ def is_surely_normal(text: p_uchar, length: Py_ssize_t, readable: Py_ssize_t, is
 def needs_no_normalising(text: bytes | bytearray) -> bool:
     """False does not say that it does."""
     return is_surely_normal(text, len(text), len(text), True)
+
+
+@cfunc
+@exceptval(check=False)
+def may_pass_mark_limit(text: p_uchar, length: Py_ssize_t) -> bint:
+    """False if the text is sure to be within the limit on marks in a row. It reads about one character in a thousand.
+
+    A mark has two bytes or more, so too long a run covers a whole window, which then has no ASCII, letter or digit.
+    """
+    while length >= MARK_WINDOW:
+        at: p_uchar = text
+        text += MARK_WINDOW
+        length -= MARK_WINDOW
+        while at < text and at[0] >= 0x80 and (is_continuation(at[0]) or not Py_UNICODE_ISALNUM(code_at(at))):
+            at += 1
+        if at == text:
+            return True
+    return False
+
+
+def may_have_too_many_marks(text: bytes | bytearray) -> bool:
+    return may_pass_mark_limit(text, len(text))

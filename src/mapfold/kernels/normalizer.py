@@ -1,6 +1,7 @@
 """Text as its tokens alone. In normal text a space follows each token, or an LF where n-grams must stop."""
 
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable
 from typing import Any
 
 import cython
@@ -26,7 +27,10 @@ from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.mapfold.kernels.c import PyUnicode_DecodeUTF8, trailing_zeros
 
 from .buffer import Buffer, extend
+from .normal import may_pass_mark_limit
 from .tally import APOSTROPHE, PADDING, gather_flags, is_between, is_letter, is_space, is_word_byte
+from .word_set import WordSet
+from .wrapping import Unwrapper
 from .writers import CR, LF
 
 SPACE = declare(cython.const[uchar], 32)
@@ -49,6 +53,12 @@ Character: Any = cython.struct(form=uint, length=cython.ushort, role=cython.usho
 
 LONGEST_REMEMBERED = declare(cython.const[Py_ssize_t], 48)
 MOST_REMEMBERED = declare(cython.const[Py_ssize_t], 1 << 16)
+LONGEST_SPELLED = declare(cython.const[Py_ssize_t], 1 << 18)  # the rules take a longer chunk bit by bit
+
+CODE_START = declare(cython.const[uchar], 27)
+# Codes for a terminal. Colours, erasing to the line's end, fonts and links take no room. The rest move the cursor.
+STYLE_CODE = rb"\x1b(?:\[[0-?]*+[mK]|\(B|\][^\a\x1b\r\n]*+(?:\a|\x1b\\))"
+OTHER_CODE = rb"\x1b\[[0-?]*+[ -/]*+[@-~]"
 
 
 @cfunc
@@ -88,6 +98,29 @@ def han_text(characters: pointer[Character], count: Py_ssize_t) -> str:
     return PyUnicode_DecodeUTF8(cast(p_char, text.data), text.size, cython.NULL)
 
 
+def as_line(record: bytes | bytearray, words: bint) -> bytearray:
+    """A record as one line with the same tokens and n-grams. This is all that a line break in a record means.
+
+    It is a space, which n-grams cross; but with `words`, one line break inside Chinese or Japanese text is nothing.
+    """
+    return Unwrapper(words).feed(record)
+
+
+@cfunc
+def without_codes(lines: bytearray, words: bint) -> bytearray:
+    if words and CODE_START in lines:
+        return bytearray(re.sub(OTHER_CODE, b" ", re.sub(STYLE_CODE, b"", lines)))
+    return lines
+
+
+def readable(record: Any, words: bint) -> Any:
+    """What a record's tokens are cut from: one line, and with `words` no terminal codes."""
+    if "\n" not in record and "\r" not in record and "\x1b" not in record:
+        return record
+    line: bytearray = without_codes(as_line(record.encode("utf-8", "surrogatepass"), words), words)
+    return line.decode("utf-8", "surrogatepass")
+
+
 @final
 @cclass
 class Normalizer:
@@ -104,7 +137,7 @@ class Normalizer:
     describe: Callable[[str], tuple[str, str]]
     cut: Callable[[str], list[str]]
     by_rule: Callable[[str], str]
-    stopwords: frozenset[bytes] | None
+    stopwords: WordSet | None
     known: Buffer  # a Character for each code point of up to three bytes
     spelled: Buffer  # the Characters of a chunk
     remembered: dict[bytes, bytes]
@@ -114,12 +147,11 @@ class Normalizer:
         describe: Callable[[str], tuple[str, str]],
         cut: Callable[[str], list[str]],
         by_rule: Callable[[str], str],
-        stopwords: Iterable[str],
+        stopwords: WordSet | None,
         words: bint,
         lower: bint,
     ) -> None:
-        self.describe, self.cut, self.by_rule = describe, cut, by_rule
-        self.stopwords = frozenset([word.encode("utf-8", "surrogatepass") for word in stopwords]) or None
+        self.describe, self.cut, self.by_rule, self.stopwords = describe, cut, by_rule, stopwords
         self.words, self.case_bit = words, 32 if lower else 0
         self.known, self.spelled, self.remembered = Buffer(), Buffer(), {}
         self.all_odd = self.stopwords is not None or describe("a")[0] != "letter"
@@ -130,11 +162,18 @@ class Normalizer:
             )
 
     def __call__(self, text: Any) -> str:
-        """The normal text of one record. Declared as `str`, it could not be of a subclass."""
+        """The normal text of a line, such as `readable` gives. Declared as `str`, it could not be of a subclass."""
         data: bytes = text.encode("utf-8", "surrogatepass") + PADDING
         out: Buffer = Buffer()
         self.write(out, data, len(data) - len(PADDING), False)
         return PyUnicode_DecodeUTF8(cast(p_char, out.data), out.size, b"surrogatepass")
+
+    def can_take(self, lines: bytearray) -> bool:
+        """False if the rules might refuse a line, or a chunk might have more tokens than should be held at once."""
+        lines = without_codes(lines, self.words)
+        step = 2 * LONGEST_SPELLED
+        has_spaces = all([lines.find(b" ", at - step, at) >= 0 for at in range(step, len(lines), step)])
+        return has_spaces and not may_pass_mark_limit(lines, len(lines))
 
     @cfunc
     @exceptval(-1)
@@ -213,7 +252,7 @@ class Normalizer:
         self.spelled = None  # type: ignore[assignment]  # another thread may come in while Python code runs
         if spelled is None:
             spelled = Buffer()
-        if self.spell(spelled, chunk, length):
+        if length <= LONGEST_SPELLED and self.spell(spelled, chunk, length):
             self.write_spelled(out, cast(pointer[Character], spelled.data), spelled.size // cython.sizeof(Character))
         else:
             out.put_bytes(self.refined(cast(p_char, chunk)[:length]))
@@ -277,7 +316,7 @@ class Normalizer:
                 if last == ROLE_LETTER and after == ROLE_LETTER:
                     role = ROLE_LETTER
                 else:
-                    role = ROLE_BLANK if min(last, after) >= ROLE_LETTER else ROLE_STOP
+                    role = ROLE_BLANK if last == ROLE_ALONE and after == ROLE_ALONE else ROLE_STOP
             if role != last or role == ROLE_ALONE or (role == ROLE_HAN and index == word_end):
                 if last >= ROLE_LETTER:
                     self.end_token(out, token)
@@ -298,7 +337,7 @@ class Normalizer:
     @inline
     @exceptval(-1)
     def end_token(self, out: Buffer, start: Py_ssize_t) -> Py_ssize_t:
-        if self.stopwords is not None and cast(p_char, out.data)[start : out.size] in self.stopwords:
+        if self.stopwords is not None and self.stopwords.holds(out.data + start, out.size - start):
             out.size = start
             return out.put_byte(LF)
         return out.put_byte(SPACE)

@@ -23,8 +23,7 @@ from cython.cimports.libc.string import memchr
 from cython.cimports.mapfold.kernels.c import PyUnicode_DecodeUTF8, trailing_zeros
 
 from .buffer import Buffer, extend
-from .keys import MAX_KEY_BYTES
-from .normalizer import SPACE, Normalizer
+from .normalizer import SPACE, Normalizer, without_codes
 from .sink import Sink, count_pair
 from .table import Probe, Table
 from .tally import PADDING, Tally, gather_flags, non_space_bits, word_bits
@@ -77,10 +76,10 @@ class WordTally(Tally):
         return count_pair(self.sink, False)
 
     def can_take(self, block: bytearray) -> bool:
-        step = MAX_KEY_BYTES // 8
-        return all([block.find(b" ", at - step, at) >= 0 for at in range(step, len(block), step)])
+        return self.normalizer.can_take(block)
 
     def scan(self, block: bytearray) -> list[int]:
+        block = without_codes(block, self.normalizer.words)
         length: Py_ssize_t = len(block)
         block += PADDING  # ends the last chunk, and lets every read be a whole one
         data: p_uchar = block
@@ -147,11 +146,18 @@ class NgramTally(Tally):
     @exceptval(-1)
     def give(self, chunk: p_uchar, length: Py_ssize_t, count: longlong) -> Py_ssize_t:
         self.saved += count - 1
-        self.sink.stage_total(chunk, length, count)
+        if self.label is None:
+            self.sink.stage_total(chunk, length, count)
+        else:
+            self.sink.stage(PyUnicode_DecodeUTF8(cast(p_char, chunk), length, cython.NULL), (self.label, count))
         return count_pair(self.sink, False)
+
+    def can_take(self, block: bytearray) -> bool:
+        return Tally.can_take(self, block) and self.normalizer.can_take(block)
 
     def scan(self, block: bytearray) -> list[int]:
         self.text.size = self.starts.size = 0
+        block = without_codes(block, self.normalizer.words)
         block += PADDING
         self.normalizer.write(self.text, block, len(block) - len(PADDING), True)
         length: Py_ssize_t = self.text.size

@@ -99,7 +99,8 @@ class _Counting:
                     break
                 files.append(file)
                 size += file.size
-            if len(files) > 1 and (tally := self.use(mapper.recipe(format))) and (block := joined(files)) is not None:
+            tally = self.use(mapper.recipe(format)) if len(files) > 1 else None
+            if tally and (block := joined(files)) is not None and tally.can_take(block):
                 self.attempt.outcome.records += count_lines(block)
                 self.attempt.advance(size)
                 tally.scan(block)

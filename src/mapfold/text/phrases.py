@@ -1,13 +1,13 @@
 """What it means for a phrase to occur in a text."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
-from unicodedata import normalize
 
-from ..kernels import needs_no_normalising, unwrap
+from ..kernels import Unwrapper, has_closed_gap, needs_no_normalising
+from .composing import composed, has_too_many_marks, in_nfc
 from .needles import Needles
 from .patterns import compiled
 
@@ -15,6 +15,7 @@ _NO_BREAK_SPACES = tuple(space.encode() for space in "\u00a0\u2007\u202f")
 # Composing changes a text's ASCII only through a mark from U+0300 to U+037F, or a twin of ; (also there), ` or K.
 _MARKS = (b"\xcc", b"\xcd")
 _TWINS = {b"`": "\u1fef".encode(), b"K": "\u212a".encode()}
+_DOTTED_I = "İ".casefold().encode()
 _SPACE, _LF = b" \n"
 _BARRIER = b"\xff"  # not UTF-8, so it is in no phrase
 _CONTEXT = 6  # the bytes on each side of a line break that decide whether a phrase might span it
@@ -26,7 +27,7 @@ class PhraseSet:
     spans_lines = False
 
     def scan(self, wrapped: bool) -> "Scan":
-        """`wrapped` says that a line break in the text may stand for a space."""
+        """`wrapped` says that a line break in the text may stand for a space, or in CJK text for nothing."""
         raise NotImplementedError
 
     def might_span(self, before: str, after: str) -> bool:
@@ -35,7 +36,7 @@ class PhraseSet:
 
 
 class Scan:
-    """Counts the phrases in what it is given, by their places."""
+    """Counts the phrases in what it is given, by their places. That must be within the limit on marks."""
 
     def texts(self, texts: Sequence[str]) -> None:
         """Count in each text on its own."""
@@ -65,7 +66,7 @@ class Literals(PhraseSet):
             self.signs += _NO_BREAK_SPACES if b" " in used else ()
         self.has_breaks = b"\n" in used
         wrapping = list(map(_wraps, needles))
-        spanning = [each for each, wraps in zip(needles, wrapping, strict=True) if (_SPACE if wraps else _LF) in each]
+        spanning = [each for each, wraps in zip(needles, wrapping, strict=True) if _may_span(each, wraps)]
         self.spans_lines, self.spanning = bool(spanning), _BARRIER.join([b"", *spanning, b""])
         self.all = self.exact = Needles(needles)
         self.unwrapped = Needles([])
@@ -79,10 +80,8 @@ class Literals(PhraseSet):
             return _normal(text, self.signs)
         if text.isascii():
             return text.lower()
-        from stringzilla import utf8_uncased_fold
-
         # Folding can decompose a letter, and treats a few marks differently until they are composed.
-        return _normal(utf8_uncased_fold(_normal(text)), self.signs)
+        return _normal(_folded(text), self.signs)
 
     def scan(self, wrapped: bool) -> Scan:
         return _LiteralScan(self, wrapped)
@@ -96,8 +95,13 @@ class Literals(PhraseSet):
         }
 
     def might_span(self, before: str, after: str) -> bool:
+        if has_too_many_marks(f"{before} {after}"):
+            return True
         left, right = (bytes(self.plain(line.encode())).strip() for line in (before, after))
         if not left or not right:
+            return True
+        seam = (left.decode()[-1] + right.decode()[0]).encode()
+        if has_closed_gap(seam) and seam in self.spanning:
             return True
         sizes = range(_CONTEXT + 1)
         return any((left[max(len(left) - i, 0) :], right[:j]) in self._gaps for i in sizes for j in sizes)
@@ -109,7 +113,7 @@ class _LiteralScan(Scan):
         self.wraps = wrapped and bool(phrases.unwrapped.needles)
         self.needles = (phrases.exact, phrases.unwrapped) if self.wraps else (phrases.all, Needles([]))
         self.exact, self.unwrapped = (needles.search() for needles in self.needles)
-        self.after_break = False
+        self.unwrapper = Unwrapper(True)
 
     def texts(self, texts: Sequence[str]) -> None:
         encoded = [text.encode("utf-8", "surrogatepass") for text in texts]
@@ -121,14 +125,13 @@ class _LiteralScan(Scan):
             text = _BARRIER.join([*text.splitlines(), b""])
         # The last line of a file counts the same with or without its line break.
         self._feed(text if apart or text.endswith((b"\n", b"\r")) else text + b"\n")
-        self.after_break = not apart
 
     def interrupt(self) -> None:
         self._feed(_BARRIER)
-        self.after_break = False
 
     def finish(self) -> list[tuple[int, int]]:
-        self.after_break = False
+        if self.wraps:
+            self.interrupt()  # settles what the last line break is
         searches = zip(self.needles, (self.exact, self.unwrapped), strict=True)
         return [(needles.numbers[index], count) for needles, search in searches for index, count in search.finish()]
 
@@ -136,14 +139,14 @@ class _LiteralScan(Scan):
         if self.needles[0].needles:
             self.exact.feed(_with_lf(text) if self.phrases.has_breaks else text)
         if self.wraps:
-            self.unwrapped.feed(unwrap(text, self.after_break))
+            self.unwrapped.feed(self.unwrapper.feed(text))
 
 
 class Patterns(PhraseSet):
     """Regular expressions. Each is matched in one line or record at a time, and an empty match does not count."""
 
     def __init__(self, patterns: Sequence[str], ignore_case: bool) -> None:
-        checked = [compiled(normalize("NFC", pattern)).pattern for pattern in patterns]
+        checked = [compiled(composed(pattern)).pattern for pattern in patterns]
         self.patterns = [f"(?fi){pattern}" for pattern in checked] if ignore_case else checked
 
     def scan(self, wrapped: bool) -> Scan:
@@ -156,7 +159,7 @@ class _PatternScan(Scan):
         self.counts: defaultdict[int, int] = defaultdict(int)
 
     def texts(self, texts: Sequence[str]) -> None:
-        texts = [normalize("NFC", text) for text in texts]
+        texts = list(map(composed, texts))
         for place, pattern in enumerate(self.patterns):
             matches = (match for text in filter(pattern.search, texts) for match in pattern.finditer(text))
             if found := sum(match.end() > match.start() for match in matches):
@@ -179,12 +182,30 @@ def _normal(text: bytes | bytearray, signs: Sequence[bytes] | None = None) -> by
     for space in _NO_BREAK_SPACES:
         if stringzilla.contains(text, space):
             text = text.replace(space, b" ")
+    # stringzilla knows more characters than Python may, so it can only say that there is nothing to do.
     is_composed = needs_no_normalising(text) or stringzilla.utf8_find_denormalized(text, "NFC") is None
-    return text if is_composed else stringzilla.utf8_norm(text, "NFC")
+    return text if is_composed else _by_python(in_nfc, text)
+
+
+def _folded(text: bytes | bytearray) -> bytes | bytearray:
+    from stringzilla import utf8_uncased_fold
+
+    is_known = needs_no_normalising(text)  # then Python knows every character, and the two fold alike
+    folded = utf8_uncased_fold(text) if is_known else _by_python(str.casefold, _normal(text))
+    return folded.replace(_DOTTED_I, b"i") if b"\xcc" in folded else folded
+
+
+def _by_python(change: Callable[[str], str], text: bytes | bytearray) -> bytes:
+    parts = (part.decode("utf-8", "surrogatepass") for part in text.split(_BARRIER))
+    return _BARRIER.join(change(part).encode("utf-8", "surrogatepass") for part in parts)
 
 
 def _with_lf(text: bytes | bytearray) -> bytes | bytearray:
     return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
+
+
+def _may_span(needle: bytes, wraps: bool) -> bool:
+    return (_SPACE in needle or has_closed_gap(needle)) if wraps else _LF in needle
 
 
 def _wraps(needle: bytes) -> bool:

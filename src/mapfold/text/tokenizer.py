@@ -2,35 +2,76 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice, repeat, tee
 from typing import Any
 from unicodedata import category, is_normalized, normalize
 
 from ..errors import UsageError
-from ..kernels import Normalizer
-from .chinese import HAN, cutter, parse_dictionary
-from .lists import WordList, entries
+from ..kernels import Normalizer, readable
+from .composing import composed
+from .dictionary import Dictionary
+from .lists import WordList, entries, word_set
 from .patterns import compiled
+from .scripts import (
+    HAN,
+    KANA,
+    KANA_BLOCKS,
+    SOUTHEAST_ASIAN,
+    SOUTHEAST_ASIAN_BLOCKS,
+    WORD_PART,
+    cut_by_icu,
+    is_in,
+    is_only_japanese,
+    jieba_without,
+)
 
 KINDS = ("words", "space", "chars")
+STOP = ""  # among tokens, a place that no n-gram spans
 
-_WORD_START = r"[[\p{L}\p{N}]--\p{Han}]"
-_WORD_PART = r"[[\p{L}\p{M}\p{N}]--\p{Han}]"
+# The soft hyphen, the word joiner, and the marks that set the direction of writing.
+_INVISIBLE = "\u00ad\u2060\u061c\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
+_HAN_VARIANTS = r"\U000e0100-\U000e01ef"
+# A joiner is spelling only inside a word of Arabic script, of a script of India or Sri Lanka, or of Mongolian.
+_JOINERS = "\u200c\u200d\u180e"
+_JOINING = r"[[\p{L}\p{M}\p{N}]&&[\u0600-\u0dff\u1800-\u18af]]"
+_IGNORED = rf"(?V1)[{_INVISIBLE}{_HAN_VARIANTS}]+|(?<!{_JOINING})[{_JOINERS}]+|[{_JOINERS}]++(?!{_JOINING})"
+_ZERO_WIDTH_SPACE = "\u200b"
+
+_ALPHANUMERIC = r"\p{L}\p{M}\p{N}"
+_PUNCTUATION = rf"[^{_ALPHANUMERIC}\s\x1c-\x1f'’{_JOINERS}{_ZERO_WIDTH_SPACE}]+"
+# A segmenter's memory grows with its run, so runs are bounded; but not so low that the normalizer would meet it.
+_RUN = "{0,100000}"
 # A mark belongs to the letter before it, so it starts no token: the one that colours an emoji is not a word.
-_PIECE = rf"(?V1)({HAN}+)|({_WORD_START}{_WORD_PART}*(?:['’]{_WORD_PART}+)*)"
-_CHARACTER = r"[\p{L}\p{N}]\p{M}*"
-_PUNCTUATION = r"[^\p{L}\p{M}\p{N}\s\x1c-\x1f'’]+|(?<![\p{L}\p{M}\p{N}])['’]|['’](?![\p{L}\p{M}\p{N}])"
+_PIECES = {
+    "words": rf"(?V1)(?<cjk>[{HAN}{KANA}][{HAN}{KANA}\u3099\u309a]{_RUN})"
+    rf"|(?<southeast_asian>{SOUTHEAST_ASIAN}[{SOUTHEAST_ASIAN}\p{{M}}]{_RUN})"
+    rf"|(?<word>[{WORD_PART}--\p{{M}}](?:['’{_JOINERS}]?{WORD_PART}++)*+)|{_PUNCTUATION}|['’]",
+    "chars": rf"(?<word>[\p{{L}}\p{{N}}]\p{{M}}*)|{_PUNCTUATION}|(?<![{_ALPHANUMERIC}])['’]|['’](?![{_ALPHANUMERIC}])",
+}
+# No rule looks past these, so a text may be cut at any. They include all at which the normalizer cuts its chunks,
+# and the three signs that such a character makes with a mark.
+_SENTENCE_ENDS = r"\s\x00-&(-/:-@\[-`{-\x7f≠≮≯。，！？"
+_LONE_LETTER = r"[[\p{L}\p{N}]&&[\x00-\u10ff\u1200-\uffff]]"  # one that never joins the character before it
+_CUTS = {
+    "words": f"[{_SENTENCE_ENDS}]",
+    "chars": f"(?V1)[{_SENTENCE_ENDS}]|(?<={_LONE_LETTER}){_LONE_LETTER}",
+    "space": r"[\s\x1c-\x1f]",
+}
 # Letters that depend on their neighbours (Σ, Hangul's jamo), and the blocks in which only some are Han.
 _UNCERTAIN_LETTERS = ("ΣΣ", "\u1100\u11ff", "\u3000\u303f", "\u3400\u4dbf", "\uf900\ufaff")
 _PORTION = 1 << 16
 
 
-def _portions(text: str, separator: str) -> Iterator[str]:
+def _portions(text: str, cut: str) -> Iterator[str]:
     start = 0
-    while found := compiled(separator).search(text, start + _PORTION):
+    while len(text) - start > _PORTION and (found := compiled(cut).search(text, start + _PORTION)):
         yield text[start : found.start()]
         start = found.start()
     yield text[start:]
+
+
+def _with_stops(normal_text: str) -> list[str]:
+    return normal_text.replace("\n", "  ").split(" ")[:-1]
 
 
 class Tokenizer:
@@ -55,69 +96,133 @@ class Tokenizer:
         self.kind = tokens if pattern is None else "pattern"
         self.pattern = pattern and compiled(pattern).pattern
         self.keep_case = keep_case or tokens == "space"
-        self.stopwords = frozenset(map(self.normal_form, entries(stopwords)))
-        self.dictionary = parse_dictionary(normalize("NFC", entry) for entry in entries(dictionary))
-        if self.dictionary and self.kind != "words":
+        self.stopwords = word_set(entries(stopwords, lambda word: self.normal_form(self._cleaned(word))))
+        self.dictionary = Dictionary(dictionary, self._cleaned, self.keep_case)
+        if self.kind != "words" and (self.dictionary.words is not None or self.dictionary.unwanted):
             raise UsageError("a dictionary applies only to the default tokens, `words`")
-        self._han_words = tuple(entry for entry in self.dictionary if entry.is_han)
-        # jieba is given only Han characters, so words such as 卡拉OK and C++ are picked out beforehand.
-        self.mixed_words = frozenset(entry.word for entry in self.dictionary if not entry.is_han)
 
     def options(self) -> dict[str, Any]:
         """The arguments of a tokeniser whose `query` is the same as this one's."""
         tokens = "words" if self.kind == "pattern" else self.kind
-        dictionary = [f"{word} 1" for word in sorted(self.mixed_words)]
+        dictionary = [f"{word} 1" for word in sorted(set(self.dictionary.mixed))]
         return {"tokens": tokens, "pattern": self.pattern, "keep_case": self.keep_case, "dictionary": dictionary}
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if not hasattr(Tokenizer, name)}  # nothing cached
 
     def __call__(self, text: str) -> list[str]:
-        if self.kind != "words" or not self.normalizer:
-            return self.tokens_by_rule(text)
-        return self.normalizer(text).split()
-
-    def tokens_by_rule(self, text: str) -> list[str]:
-        """The definition, which takes no short cut for ASCII."""
-        tokens = self._all_tokens(text)
-        return [token for token in tokens if token not in self.stopwords] if self.stopwords else tokens
+        if self.kind == "words" and self.normalizer:
+            return self.normalizer(readable(text, True)).split()
+        if self.kind == "space" and self.stopwords is None:
+            return text.split()
+        return list(filter(None, self.by_rule(text)))
 
     def stream(self, text: str) -> Iterable[str]:
-        """The same tokens. Those of an enormous line are not all held at once."""
-        if len(text) <= _PORTION or not self.normalizer:
-            return self(text)
-        separator = r"[ \t\u3000]" if self.kind == "space" else "[ \t。，]"
-        return chain.from_iterable(map(self, _portions(text, separator)))
+        """The same tokens. Those of an enormous record are not all held at once."""
+        return self(text) if len(text) <= _PORTION else filter(None, self._in_portions(text, str.split))
 
     def ngrams(self, text: str, n: int) -> Iterator[str]:
         """Each `n` tokens in a row, joined by a space. None spans a stop word, or punctuation between words."""
-        runs = map(str.split, self.normalizer(text).split("\n")) if self.normalizer else self.runs_by_rule(text)
-        for tokens in runs:
-            if len(tokens) >= n:
-                yield from map(" ".join, zip(*[tokens[start:] for start in range(n)], strict=False))
+        shifted = map(islice, tee(self._in_portions(text, _with_stops), n), range(n), repeat(None))
+        return map(" ".join, filter(all, zip(*shifted, strict=False)))
 
-    def runs_by_rule(self, text: str) -> Iterator[list[str]]:
-        """The tokens before, between and after the places where an n-gram stops."""
-        for clause in self._clauses(text):
-            start = 0
-            for place, token in enumerate(clause if self.stopwords else ()):
-                if token in self.stopwords:
-                    yield clause[start:place]
-                    start = place + 1
-            yield clause[start:]
+    def query(self, word: str) -> list[str]:
+        """The tokens to look for when someone asks for `word`. No segmenter is used, since cuts depend on context."""
+        text = self._cleaned(self._readable(word))
+        found = [] if self.kind == "pattern" else list(filter(None, self._tokens(text, segment=False)))
+        return found or [self.normal_form(text)]
+
+    # The rules.
+
+    def _readable(self, record: str) -> str:
+        """A pattern sees a record as it is. For what line breaks and terminal codes are to the rest, see `readable`."""
+        return record if self.kind == "pattern" else readable(record, self.kind != "space")
+
+    def by_rule(self, record: str) -> Iterator[str]:
+        """The definition, which takes no short cut: the tokens, with STOP for punctuation and stop words."""
+        return self._by_rule(self._readable(record))
+
+    def _by_rule(self, line: str) -> Iterator[str]:
+        tokens, stopwords = self._tokens(self._cleaned(line)), self.stopwords
+        return tokens if stopwords is None else (STOP if token in stopwords else token for token in tokens)
+
+    def _cleaned(self, text: str) -> str:
+        if self.kind == "space" or text.isascii():
+            return text
+        # None of the ignored characters is a letter, and most stop words are nothing else.
+        keeps_all = self.kind == "pattern" or text.isalpha()
+        return composed(text if keeps_all else compiled(_IGNORED).sub("", text))
+
+    def normal_form(self, word: str) -> str:
+        """A word as it is written when it is a token."""
+        if self.kind == "space":
+            return word
+        word = word if self.keep_case else word.lower()
+        if word.isascii():
+            return word
+        word = word if self.keep_case else word.replace("İ".lower(), "i")  # Python keeps the dot, as a mark
+        return normalize("NFC", word.replace("’", "'") if self.kind == "words" else word)
+
+    def _tokens(self, text: str, segment: bool = True) -> Iterator[str]:
+        if self.kind == "space":
+            yield from text.split()
+        elif self.pattern is not None:
+            pattern = compiled(self.pattern)
+            group = min(pattern.groups, 1)
+            yield from (self.normal_form(token) for match in pattern.finditer(text) if (token := match[group]))
+        else:
+            for before, word in self.dictionary.split(text):
+                yield from self._pieces(before, segment)
+                if word:
+                    yield self.normal_form(word)
+
+    def _pieces(self, text: str, segment: bool) -> Iterator[str]:
+        """Han is Japanese if anything in its sentence can only be that."""
+        sentences, sentence_end, is_japanese = None, 0, False
+        for piece in compiled(_PIECES[self.kind]).finditer(text):
+            if piece.lastgroup is None:
+                yield STOP
+            elif piece.lastgroup == "word" or not segment:
+                yield self.normal_form(piece[0])
+            elif piece.lastgroup == "southeast_asian":
+                yield from cut_by_icu(piece[0])
+            else:
+                if piece.start() >= sentence_end:
+                    sentences = sentences or compiled(f"[^{_SENTENCE_ENDS}]+").finditer(text)
+                    sentence = next(each for each in sentences if each.end() > piece.start())
+                    sentence_end, is_japanese = sentence.end(), any(map(is_only_japanese, sentence[0]))
+                yield from (cut_by_icu if is_japanese else self._jieba)(piece[0])
+
+    @cached_property
+    def _jieba(self) -> Callable[[str], list[str]]:
+        return jieba_without(tuple(self.dictionary.unwanted))
+
+    # The short cuts.
 
     @cached_property
     def normalizer(self) -> Normalizer | None:
         """Applies the rules only where characters are not simple. None if a token may hold an ASCII separator."""
-        if self.kind == "pattern" or self.mixed_words:
+        if self.kind == "pattern" or self.dictionary.mixed:
             return None
         is_words, lower = self.kind != "space", not self.keep_case
-        return Normalizer(
-            self._describe, lambda run: self._cut(run), self._normal_text, self.stopwords, is_words, lower
+        return Normalizer(self._describe, self._cut_chinese, self._normal_text, self.stopwords, is_words, lower)
+
+    def _in_portions(self, record: str, split: Callable[[str], list[str]]) -> Iterable[str]:
+        """What `by_rule` gives, with `split` to take normal text apart."""
+        if not (normalizer := self.normalizer):
+            return self.by_rule(record)
+        line = self._readable(record)
+        if len(line) <= _PORTION:
+            return split(normalizer(line))
+        return chain.from_iterable(
+            split(normalizer(portion)) if len(portion) <= 4 * _PORTION else self._by_rule(portion)
+            for portion in _portions(line, _CUTS[self.kind])
         )
 
     def _describe(self, character: str) -> tuple[str, str]:
         """The role that the rules give a character in any company, and its form in a token."""
+        if self.kind == "words" and "\u4e00" <= character <= "\u9fff":
+            return "by rule" if is_only_japanese(character) else "han", character
         group = category(character)
         if character.isspace():
             return "blank", ""
@@ -127,83 +232,23 @@ class Tokenizer:
             return "apostrophe", "'"
         if group[0] == "M" or group in ("Cn", "Cs") or not is_normalized("NFC", character):
             return "by rule", ""
+        if character in _INVISIBLE + _JOINERS + _ZERO_WIDTH_SPACE:
+            return "by rule", ""
         if group[0] not in "LN":
             return "stop", ""
-        if any(span[0] <= character <= span[1] for span in _UNCERTAIN_LETTERS):
+        for_icu = KANA_BLOCKS + SOUTHEAST_ASIAN_BLOCKS if self.kind == "words" else ()
+        if is_in(_UNCERTAIN_LETTERS + for_icu, character):
             return "by rule", ""
-        role = "alone" if self.kind == "chars" else "han" if "\u4e00" <= character <= "\u9fff" else "letter"
-        return role, self.normal_form(character)
+        return "alone" if self.kind == "chars" else "letter", self.normal_form(character)
+
+    def _cut_chinese(self, runs: str) -> list[str]:
+        """Runs of Han, with a space after each, as their words and those spaces."""
+        if self.dictionary.words is None:
+            return self._jieba(runs)
+        pieces = []
+        for before, word in self.dictionary.split(runs):
+            pieces += [*self._jieba(before), word]
+        return pieces
 
     def _normal_text(self, chunk: str) -> str:
-        return "\n".join(" ".join([*run, ""]) for run in self.runs_by_rule(chunk))
-
-    def normal_form(self, word: str) -> str:
-        """A word as it is written when it is a token."""
-        if self.kind == "space":
-            return word
-        word = word if self.keep_case else word.lower()
-        if word.isascii():
-            return word
-        return normalize("NFC", word.replace("’", "'") if self.kind == "words" else word)
-
-    def query(self, word: str) -> list[str]:
-        """The tokens to look for when someone asks for `word`. Han is not cut, since its cuts depend on context."""
-        found = [] if self.kind == "pattern" else self._all_tokens(word, lambda run: [run])
-        return found or [self.normal_form(word)]
-
-    def _all_tokens(self, text: str, cut: Callable[[str], list[str]] | None = None) -> list[str]:
-        if self.kind == "space":
-            return text.split()
-        text = normalize("NFC", text)
-        if self.kind == "chars":
-            return list(map(self.normal_form, compiled(_CHARACTER).findall(text)))
-        if self.pattern is not None:
-            pattern = compiled(self.pattern)
-            group = min(pattern.groups, 1)
-            return [self.normal_form(token) for match in pattern.finditer(text) if (token := match[group])]
-        if not self.mixed_words:
-            return self._words(text, cut)
-        tokens = []
-        for place, part in enumerate(self._split_mixed(text)):
-            tokens += [self.normal_form(part)] if place % 2 else self._words(part, cut)
-        return tokens
-
-    def _words(self, text: str, cut: Callable[[str], list[str]] | None = None) -> list[str]:
-        tokens: list[str] = []
-        for han, word in self._pieces(text):
-            if han:
-                tokens += (cut or self._cut)(han)
-            else:
-                tokens.append(self.normal_form(word))
-        return tokens
-
-    def _clauses(self, text: str) -> Iterator[list[str]]:
-        if self.kind in ("space", "pattern"):
-            yield self._all_tokens(text)
-            return
-        clause: list[str] = []
-        text = normalize("NFC", text)
-        for place, part in enumerate(self._split_mixed(text) if self.mixed_words else [text]):
-            for index, stretch in enumerate([part] if place % 2 else compiled(_PUNCTUATION).split(part)):
-                if index:
-                    yield clause
-                    clause = []
-                clause += self._all_tokens(stretch) if stretch else ()
-        yield clause
-
-    @cached_property
-    def _pieces(self) -> Callable[[str], list[Any]]:
-        return compiled(_PIECE).findall
-
-    @cached_property
-    def _cut(self) -> Callable[[str], list[str]]:
-        return cutter(self._han_words)
-
-    @cached_property
-    def _split_mixed(self) -> Callable[[str], list[Any]]:
-        import regex
-
-        # A dictionary word is not found inside a longer word of an alphabet.
-        edge = f"(?:(?<!{_WORD_PART})|(?!{_WORD_PART}))"
-        flags = "" if self.keep_case else "i"
-        return regex.compile(rf"(?V1{flags}){edge}(\L<words>){edge}", words=self.mixed_words).split
+        return "".join([f"{token} " if token else "\n" for token in self._by_rule(chunk)])
