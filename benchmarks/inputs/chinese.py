@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.inputs.sampling import batch_sizes, draw
+from mapfold.text.scripts import is_only_japanese
 
 TEXT_BYTES = 100_000_000
 BATCH_WORDS = 1_000_000
@@ -22,6 +23,8 @@ def write_text(path: Path, scale: float) -> None:
     """No line repeats, so that nothing is gained by remembering how a line was cut."""
     rng = np.random.default_rng(3)
     words, weights = _dictionary()
+    # A word with a Japanese kanji can take its sentence to ICU, where the peers have only jieba.
+    weights[[any(map(is_only_japanese, word)) for word in words]] = 0
     marks, shares = np.array(list(PUNCTUATION), dtype=object), np.array(list(PUNCTUATION.values()))
     seen = set()
     with path.open("wb") as file:

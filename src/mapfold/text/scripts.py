@@ -24,7 +24,18 @@ def is_in(blocks: tuple[str, ...], character: str) -> bool:
     return any(block[0] <= character <= block[1] for block in blocks)
 
 
+def is_japanese(sentence: str) -> bool:
+    """Whether more of its characters can only be Japanese than can only be Chinese."""
+    return sum(map(_leaning, sentence)) > 0
+
+
 @functools.lru_cache(1 << 14)
+def _leaning(character: str) -> int:
+    if is_only_japanese(character):
+        return 1
+    return -("\u4e00" <= character <= "\u9fff" and not character.encode("shift_jis", "ignore"))
+
+
 def is_only_japanese(character: str) -> bool:
     """Kana, and the common kanji that neither simplified nor traditional Chinese has, such as 経 and 駅."""
     if not "\u4e00" <= character <= "\u9fff":

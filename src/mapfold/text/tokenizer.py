@@ -21,6 +21,7 @@ from .scripts import (
     WORD_PART,
     cut_by_icu,
     is_in,
+    is_japanese,
     is_only_japanese,
     jieba_without,
 )
@@ -48,6 +49,7 @@ _PIECES = {
     rf"|(?<word>[{WORD_PART}--\p{{M}}](?:['’{_JOINERS}]?{WORD_PART}++)*+)|{_PUNCTUATION}|['’]",
     "chars": rf"(?<word>[\p{{L}}\p{{N}}]\p{{M}}*)|{_PUNCTUATION}|(?<![{_ALPHANUMERIC}])['’]|['’](?![{_ALPHANUMERIC}])",
 }
+_HAN_OR_KANA = f"(?V1)({HAN}+)|([^{HAN}]+)"
 # No rule looks past these, so a text may be cut at any. They include all at which the normalizer cuts its chunks,
 # and the three signs that such a character makes with a mark.
 _SENTENCE_ENDS = r"\s\x00-&(-/:-@\[-`{-\x7f≠≮≯。，！？"
@@ -177,8 +179,7 @@ class Tokenizer:
                     yield self.normal_form(word)
 
     def _pieces(self, text: str, segment: bool) -> Iterator[str]:
-        """Han is Japanese if anything in its sentence can only be that."""
-        sentences, sentence_end, is_japanese = None, 0, False
+        sentences, sentence_end, in_japanese = None, 0, False
         for piece in compiled(_PIECES[self.kind]).finditer(text):
             if piece.lastgroup is None:
                 yield STOP
@@ -190,8 +191,12 @@ class Tokenizer:
                 if piece.start() >= sentence_end:
                     sentences = sentences or compiled(f"[^{_SENTENCE_ENDS}]+").finditer(text)
                     sentence = next(each for each in sentences if each.end() > piece.start())
-                    sentence_end, is_japanese = sentence.end(), any(map(is_only_japanese, sentence[0]))
-                yield from (cut_by_icu if is_japanese else self._jieba)(piece[0])
+                    sentence_end, in_japanese = sentence.end(), is_japanese(sentence[0])
+                if in_japanese:
+                    yield from cut_by_icu(piece[0])
+                    continue
+                for han, kana in compiled(_HAN_OR_KANA).findall(piece[0]):
+                    yield from self._jieba(han) if han else cut_by_icu(kana)
 
     @cached_property
     def _jieba(self) -> Callable[[str], list[str]]:
