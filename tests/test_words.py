@@ -135,6 +135,7 @@ def test_every_short_cut_agrees_with_the_rules(text, kind, keep_case, stopwords,
 @given(st.lists(texts, max_size=3), st.sampled_from(tokenizer.KINDS), st.sampled_from([1, 2]))
 def test_records_can_be_counted_from_bytes_as_lines(records, kind, ngram):
     words = mf.Words(kind, ngram=ngram)
+    records = [record.replace("\ufeff", "") for record in records]  # a file would lose one that starts a line
     with tempfile.TemporaryDirectory() as folder:
         lines = [as_line(record.encode(), kind != "space") for record in records]
         Path(folder, "a").write_bytes(b"\n".join([b"", *lines]))

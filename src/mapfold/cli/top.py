@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from typing import IO
 
 from ..jobs import top
-from .options import add_inputs, add_job_options, add_ranking, ranking_of, text
+from .options import OnePattern, add_inputs, add_job_options, add_ranking, ranking_of, text
 from .record_options import add_records, records_of
 from .reporting import run_and_report
 
@@ -21,6 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--pattern",
         type=text,
+        action=OnePattern,
         metavar="REGEX",
         help="count the first match, or its group 1, in the first field or line",
     )
