@@ -19,7 +19,9 @@ def order(key):
 def lines(data, encoding="utf-8"):
     start = 3 if data.startswith(codecs.BOM_UTF8) else 0
     matches = (match for match in re.compile(rb"([^\r\n]*)(?:\r\n|\r|\n|\Z)").finditer(data, start) if match[0])
-    return [(match.start() if match.start() > start else 0, match[1].decode(encoding)) for match in matches]
+    return [
+        (match.start() if match.start() > start else 0, match[1].decode(encoding).lstrip("\ufeff")) for match in matches
+    ]
 
 
 def hadoop_partition(text, partitions):

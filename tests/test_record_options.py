@@ -178,7 +178,8 @@ def test_a_tsv_that_a_spreadsheet_quoted(sh, quoting, cells):
 
 def test_a_spreadsheets_quotes_that_first_come_late(sh):
     path = sh.write("a.tsv", "x\ty\n" * (FILLER // 4) + 'x\t"Doe, Jane"\nx\t"5"" disk"\nx\t"rain"\nx\t"\n')
-    assert values(path, fields=2) == {"y": FILLER // 4, "Doe, Jane": 1, '5" disk': 1, '"rain"': 1, '"': 1}
+    assert values(path, fields="y") == {"y": FILLER // 4 - 1, "Doe, Jane": 1, '5" disk': 1, '"rain"': 1, '"': 1}
+    assert '"Doe, Jane"' in values(path, fields=2)  # with no header, it is a log
 
 
 @pytest.mark.parametrize(
@@ -223,6 +224,12 @@ def test_a_quote_that_is_never_closed_meets_its_limit(sh, monkeypatch, name, spl
     with pytest.raises(mf.InputError, match=r"a quote that is not closed.* limit of 1 MiB, from line 3"):
         run(sh.write(name, gzip.compress(data, 1) if name.endswith(".gz") else data), split_size, fields=1)
     assert dict(run(sh.write("long.csv", f'k,v\na,"{"x" * 1_500_000}"\n'), split_size, fields=1)) == {"a": 1}
+
+
+@pytest.mark.parametrize("split_size", [None, 4])
+def test_the_first_fault_is_the_one_reported(sh, split_size):
+    with pytest.raises(mf.InputError, match="line 2: a quote is out of place"):
+        run(sh.write("a.csv", 'k\n""a\n"\nb'), split_size, fields=1)
 
 
 def test_a_line_of_no_break_spaces_is_blank(sh):

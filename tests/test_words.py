@@ -327,7 +327,7 @@ def test_lookup_finds_every_word_that_was_indexed(some, engine, kind, partitions
         expected = {}
         for path, text in sorted(zip(paths, some, strict=True)):
             Path(path).write_bytes(f"\ufeff{text}".encode())
-            for word, count in Counter(mf.Tokenizer(kind)(text)).items():
+            for word, count in Counter(mf.Tokenizer(kind)(re.sub("(?<![^\r\n])\ufeff+", "", text))).items():
                 expected.setdefault(word, {})[path] = count
         job = mf.jobs.index(mf.Words(kind)).replace(partitions=partitions)
         assert len(job.run(paths, f"{folder}/index", engine=engine, keep=False)) == len(expected)

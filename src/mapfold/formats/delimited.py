@@ -72,12 +72,14 @@ class Delimited(TextTable):
                 self.advice = ". If that is the name of a column, pass --header"
 
     def find_layout(self, sample: bytearray, path: str) -> Layout:
-        if not sample:
-            return Layout(delimiter=self.settings.delimiter or ",")
+        settings = self.settings
+        is_log = not (settings.is_csv or settings.header or settings.skip_rows or settings.quotes or b'"' in sample)
+        if is_log or not sample:
+            return Layout(delimiter=settings.delimiter or ",")
         from .layouts import find_layout
 
         names = [field for field in self.selection.needed if isinstance(field, str)]
-        layout = find_layout(sample, path, self.settings, names)
+        layout = find_layout(sample, path, settings, names)
         for field in self.selection.needed if layout.names else ():
             column = column_of(field, layout.names, path)
             if str(field) in layout.names and layout.names[column] != str(field):

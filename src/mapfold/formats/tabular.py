@@ -164,7 +164,7 @@ class TextTable(TextFormat):
     def lines_before(self, split: Split, offset: int) -> int:
         return super().lines_before(_without_layout(split), offset)
 
-    def rows(self, block: Block, columns: Sequence[int] | None) -> list[tuple[int, Any]]:
+    def rows(self, block: Block, columns: Sequence[int] | None) -> Iterator[tuple[int, Any]]:
         """Each row's offset, with its cells (none if it is blank) or a BadRecord."""
         splitter, start = self.splitter(self.layout)(), block.offset + block.bom
         if block.codec == UTF8 and is_clean_utf8(block.data):
@@ -173,7 +173,7 @@ class TextTable(TextFormat):
             rows = _converted_rows(block, splitter, columns)
         if rows and block.bom:
             rows[0] = block.offset, rows[0][1]
-        return [self._refused(*row) if type(row[1]) is str else row for row in rows]
+        return (self._refused(*row) if type(row[1]) is str else row for row in rows)
 
     def _refused(self, offset: int, reason: str) -> tuple[int, BadRecord]:
         if reason == RUNAWAY_QUOTE:  # skipping it would drop good rows uncounted

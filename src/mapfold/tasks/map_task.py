@@ -170,8 +170,9 @@ class _SplitMapper:
             self.attempt.outcome.records += lines - len(left) - tally.continued
             self.bad.good += filled - len(left) - tally.continued
             if left:
-                records = list(format.records(block))
-                self._map((records[index] for index in left), self.sink, self.function)
+                wanted = set(left)
+                records = (record for index, record in enumerate(format.records(block)) if index in wanted)
+                self._map(records, self.sink, self.function)
 
     def _on_bad(self, error: BaseException, key: Any, index: int) -> None:
         self.attempt.watcher.bad_record(error, key)
