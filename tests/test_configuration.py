@@ -140,3 +140,26 @@ def test_a_bad_file_is_named(sh, content, message):
         load(files=["job.xml"])
     assert "job.xml" in str(raised.value)
     assert "hunter2" not in str(raised.value)
+
+
+def test_entities_stand_for_text_and_for_files(sh):
+    sh.write("site/shared/more.xml", "<property><name>b</name><value>&word;</value></property>")
+    declarations = '<!ENTITY word "悟空"><!ENTITY more SYSTEM "shared/more.xml">'
+    sh.write("site/core-site.xml", f"<!DOCTYPE configuration [{declarations}]><configuration>&more;</configuration>")
+    assert load() == {"b": "悟空"}
+
+
+def test_a_broken_site_file_stops_only_a_job_that_uses_a_url(sh):
+    sh.write("site/hdfs-site.xml", "<configuration>&undefined;</configuration>")
+    done = sh.run("words", sh.write("in", "a"), "-q")
+    assert (done.returncode, done.stdout, done.stderr.count(b"hdfs-site.xml")) == (0, b"a\t1\n", 1)
+    assert "hdfs-site.xml cannot be read as XML" in sh.fails("words", "hdfs:///in").splitlines()[-1]
+
+
+def test_a_sites_own_machinery_does_not_stop_a_job(sh):
+    committer = "mapred.output.committer.class"
+    site = {committer: "org.apache.hadoop.mapred.DirectFileOutputCommitter", "a": "x${b}", "b": "${a}"}
+    sh.write("site/mapred-site.xml", xml(site))
+    command = ("-input", sh.write("in", "a\n"), "-output", "-", "-mapper", "cat")
+    assert sh.lines("streaming", *command) == ["a\t"]
+    assert "not supported" in sh.fails("streaming", f"-D{committer}=org.example.Mine", *command)

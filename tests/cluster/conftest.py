@@ -5,6 +5,7 @@ from rig import hadoop
 from rig.proxy import Proxy
 from rig.remote import Remote
 from rig.s3 import BUCKET, S3, Moto, isolate_clients
+from rig.secure_pair import SecurePair
 from rig.spark import spark, spark_cluster  # noqa: F401
 
 
@@ -26,6 +27,12 @@ def hadoop_class_path():
 @pytest.fixture(scope="session")
 def hdfs(tmp_path_factory, hadoop_class_path):
     with hadoop.Hdfs(tmp_path_factory.mktemp("hdfs"), hadoop_class_path) as servers:
+        yield servers.launch()
+
+
+@pytest.fixture(scope="module")
+def secure_pair(tmp_path_factory, hadoop_class_path):
+    with SecurePair(tmp_path_factory.mktemp("pair"), hadoop_class_path) as servers:
         yield servers.launch()
 
 

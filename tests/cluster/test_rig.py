@@ -3,7 +3,7 @@ from ipaddress import ip_address
 import pytest
 
 
-@pytest.mark.parametrize("name", ["hdfs", "yarn", "s3", "moto"])
+@pytest.mark.parametrize("name", ["hdfs", "secure_pair", "yarn", "s3", "moto"])
 def test_servers_listen_on_loopback_only(request, name):
     addresses = request.getfixturevalue(name).listening()
     assert addresses

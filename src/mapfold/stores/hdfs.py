@@ -49,6 +49,8 @@ class Hdfs(Store):
             text = quoted[1].replace('\\"', '"')
         if isinstance(error, FileNotFoundError):
             return OSError(errno.ENOENT, f"No such file or folder: {text}")
+        if refusal := re.match(r'GSSAPIError\(.*"(.+)"\)$', text):
+            return OSError(errno.EACCES, f"Kerberos refused ({refusal[1]}); get a ticket with kinit")
         if isinstance(error, TimeoutError) or re.search(_BROKEN, text):
             advice = "" if self._address() in self.authority else "; for a name service, set HADOOP_CONF_DIR or --conf"
             return OSError(errno.ENOTCONN, f"cannot reach HDFS at {self._address()}: {text}{advice}")

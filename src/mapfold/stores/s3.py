@@ -45,7 +45,9 @@ class S3(Store):
         from s3fs import S3FileSystem
 
         options = s3_settings.client_options(settings)
-        return S3FileSystem(**options, use_listings_cache=False, skip_instance_cache=True)
+        client = S3FileSystem(**options, use_listings_cache=False, skip_instance_cache=True)
+        client.retries = 3  # on top of botocore's, which do not cover a body that breaks off
+        return client
 
     def _few_retries(self, settings: Mapping[str, str]) -> dict[str, str]:
         return s3_settings.few_retries(settings)

@@ -20,10 +20,10 @@ class Lease:
         self._store, self._path, self._holder = store, path, holder
         self._version: str | None = None
         self._renewed = 0.0
+        self.is_unfinished = False  # whether this holder or an earlier one has left its work half done
         self._mutex, self._ended = threading.Lock(), threading.Event()
 
-    def take(self) -> bool:
-        """Returns whether an earlier holder left its work unfinished."""
+    def __enter__(self) -> "Lease":
         seen = self._store.writer_and_version(self._path)
         deadline = time.monotonic() + _SECONDS_IN_TERM
         while seen and seen[0] and time.monotonic() < deadline:
@@ -31,9 +31,10 @@ class Lease:
             if self._store.writer_and_version(self._path) != seen:
                 raise OSError(_TAKEN)
         self._version = seen[1] if seen else None
+        self.is_unfinished = seen is not None
         self._write(self._holder)
         threading.Thread(target=self._keep, daemon=True).start()
-        return seen is not None
+        return self
 
     def _write(self, holder: str) -> None:
         if not self._try_write(holder):  # an earlier write of this job's arrived, though it seemed to fail
@@ -61,17 +62,19 @@ class Lease:
     def check(self) -> None:
         """Raises unless it is sure to be held for most of a term yet."""
         with self._mutex:
-            if not self._ended.is_set() and abs(time.time() - self._renewed) >= _SECONDS_TO_RENEWAL:
+            if self._ended.is_set():
+                raise OSError("the commit was interrupted")
+            if abs(time.time() - self._renewed) >= _SECONDS_TO_RENEWAL:
                 self._write(self._holder)
 
-    def end(self, is_unfinished: bool) -> None:
+    def __exit__(self, *_: object) -> None:
         """After unfinished work the object stays, with no holder, as a warning to readers."""
         self._ended.set()
         with self._mutex, suppress(OSError):  # at worst, the next job waits for a term
             now = self._store.writer_and_version(self._path)
             if now and now[0] == self._holder:
                 self._version = now[1]
-                if is_unfinished:
+                if self.is_unfinished:
                     self._write("")
                 else:
                     self._store.remove_file(self._path, self._version)

@@ -94,6 +94,7 @@ def client_options(settings: Mapping[str, str]) -> dict[str, Any]:
         "client_kwargs": {"region_name": settings.get("endpoint.region")},
         "config_kwargs": {
             "retries": {"mode": "standard", "total_max_attempts": int(settings.get("attempts", _ATTEMPTS))},
+            "read_timeout": 60,  # botocore's default; s3fs's is too short for the copy of a large part
             "max_pool_connections": 65,  # 8 files of 8 parts at once, and the renewal of a lease
             "s3": {"addressing_style": "path" if flag(settings, "path.style.access") else "auto"},
         },

@@ -53,16 +53,13 @@ class OnS3(OnStore[S3]):
                 self._shut_out_rivals()
                 self._complete(self.path, uploads[self.path], old.version if old else None)
             else:
-                lease = Lease(self.store, self._lease_path, self._writer)
-                was_unfinished = lease.take()
-                # In a thread, which Ctrl-C waits for: stopping now would leave neither the old output nor the new.
-                at_once(lambda _: self._swap(uploads, may_replace, lease, was_unfinished), [None])
+                with Lease(self.store, self._lease_path, self._writer) as lease:
+                    # In a thread, which Ctrl-C waits for: stopping now would leave neither the old output nor the new.
+                    at_once(lambda _: self._swap(uploads, may_replace, lease), [None])
         finally:
             at_once(Upload.abandon, uploads.values())
 
-    def _swap(
-        self, uploads: Mapping[str, Upload], may_replace: Callable[[], object], lease: Lease, is_unfinished: bool
-    ) -> None:
+    def _swap(self, uploads: Mapping[str, Upload], may_replace: Callable[[], object], lease: Lease) -> None:
         def remove(old: Entry) -> None:
             lease.check()
             self.store.remove_file(old.path, old.version)
@@ -71,31 +68,27 @@ class OnS3(OnStore[S3]):
             lease.check()
             self._complete(path, uploads[path], None)
 
-        parts = uploads.keys() - {self._marker}
+        old, parts = self._objects(), uploads.keys() - {self._marker}
+        if any(not each.is_folder for each in old):
+            may_replace()
+        self._shut_out_rivals()
+        at_once(remove, [each for each in old if each.path == self._marker])
+        lease.is_unfinished = True
+        at_once(remove, [each for each in old if each.path != self._marker])
         try:
-            old = self._objects()
-            if any(not each.is_folder for each in old):
-                may_replace()
-            self._shut_out_rivals()
-            at_once(remove, [each for each in old if each.path == self._marker])
-            is_unfinished = True
-            at_once(remove, [each for each in old if each.path != self._marker])
-            try:
-                at_once(add, parts)
-                if {each.path for each in self._objects()} != parts:
-                    raise OSError("another job has written it meanwhile")
-                add(self._marker)
-            except OSError:
-                with suppress(OSError):
-                    # If the old parts have gone and all the new ones have come, they are better than nothing.
-                    is_all_there = bool(old) and all(at_once(self._own_version, parts))
-                    if not is_all_there and not self._own_version(self._marker):
-                        at_once(self._take_back, parts)
-                        is_unfinished = bool(self._objects())
-                raise
-            is_unfinished = False
-        finally:
-            lease.end(is_unfinished)
+            at_once(add, parts)
+            if {each.path for each in self._objects()} != parts:
+                raise OSError("another job has written it meanwhile")
+            add(self._marker)
+        except OSError:
+            with suppress(OSError):
+                # If the old parts have gone and all the new ones have come, they are better than nothing.
+                is_all_there = bool(old) and all(at_once(self._own_version, parts))
+                if not is_all_there and not self._own_version(self._marker):
+                    at_once(self._take_back, parts)
+                    lease.is_unfinished = bool(self._objects())
+            raise
+        lease.is_unfinished = False
 
     def _complete(self, path: str, upload: Upload, old_version: str | None) -> None:
         try:

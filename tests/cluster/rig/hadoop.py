@@ -27,6 +27,16 @@ log4j.appender.console.layout=org.apache.log4j.PatternLayout
 log4j.appender.console.layout.ConversionPattern=%d %p %c{{1}}: %m%n
 log4j.logger.org.apache.hadoop.util.NativeCodeLoader=ERROR
 """
+SERVER_SETTINGS = {
+    "dfs.datanode.address": f"{HOST}:0",
+    "dfs.datanode.http.address": f"{HOST}:0",
+    "dfs.datanode.ipc.address": f"{HOST}:0",
+    "dfs.datanode.hostname": HOST,
+    "dfs.replication": 1,
+    "dfs.heartbeat.interval": 1,
+    "dfs.namenode.redundancy.considerLoad": "false",
+    "dfs.namenode.edits.noeditlogchannelflush": "true",
+}
 
 
 def class_path():
@@ -52,18 +62,23 @@ def write_site(path, settings):
     return path
 
 
-def _write_conf(folder, log_level, **sites):
+def write_conf(folder, log_level, **sites):
     for name, settings in sites.items():
         write_site(folder / f"{name}-site.xml", settings)
     (folder / "log4j.properties").write_text(_LOGGING.format(level=log_level))
     return folder
 
 
-def _address():
+def add_web_apps(conf_dir):
+    for name in ("hdfs", "datanode", "static"):  # the daemons insist on these, but the jars leave them out
+        (conf_dir / "webapps" / name).mkdir(parents=True)
+
+
+def free_address():
     return f"{HOST}:{free_port()}"
 
 
-def _get_json(address, path):
+def get_json(address, path):
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     with direct.open(f"http://{address}/{path}", timeout=30) as response:
         return json.load(response)
@@ -77,7 +92,7 @@ class Hdfs(Servers):
     def __init__(self, folder, jars):
         super().__init__(folder)
         self.jars = jars
-        self.address, self._web = _address(), _address()
+        self.address, self._web = free_address(), free_address()
         self.sites = {
             "core": {"fs.defaultFS": self.url},
             "hdfs": {
@@ -90,28 +105,17 @@ class Hdfs(Servers):
                 "dfs.replication": 1,
             },
         }
-        self.conf_dir = _write_conf(folder / "client", "WARN", **self.sites)
+        self.conf_dir = write_conf(folder / "client", "WARN", **self.sites)
         self.env = {"HADOOP_CONF_DIR": str(self.conf_dir)}
 
     def launch(self):
-        conf_dir = _write_conf(
+        conf_dir = write_conf(
             self.folder / "server",
             "INFO",
             core={"fs.defaultFS": f"hdfs://{self.address}", "hadoop.tmp.dir": self.folder / "data"},
-            hdfs={
-                "dfs.namenode.http-address": self._web,
-                "dfs.datanode.address": f"{HOST}:0",
-                "dfs.datanode.http.address": f"{HOST}:0",
-                "dfs.datanode.ipc.address": f"{HOST}:0",
-                "dfs.datanode.hostname": HOST,
-                "dfs.replication": 1,
-                "dfs.heartbeat.interval": 1,
-                "dfs.namenode.redundancy.considerLoad": "false",
-                "dfs.namenode.edits.noeditlogchannelflush": "true",
-            },
+            hdfs={**SERVER_SETTINGS, "dfs.namenode.http-address": self._web},
         )
-        for name in ("hdfs", "datanode", "static"):  # the daemons insist on these, but the jars leave them out
-            (conf_dir / "webapps" / name).mkdir(parents=True)
+        add_web_apps(conf_dir)
         name_node = java(self.jars, conf_dir, "org.apache.hadoop.hdfs.server.namenode.NameNode")
         run(*name_node, "-format", "-nonInteractive", cwd=self.folder)
         self.start("namenode", name_node)
@@ -121,7 +125,7 @@ class Hdfs(Servers):
         return self
 
     def _has_room(self):
-        beans = _get_json(self._web, "jmx?qry=Hadoop:service=NameNode,name=FSNamesystemState")["beans"]
+        beans = get_json(self._web, "jmx?qry=Hadoop:service=NameNode,name=FSNamesystemState")["beans"]
         return beans and beans[0].get("FSState") == "Operational" and beans[0].get("CapacityRemaining")
 
     def client(self):
@@ -140,12 +144,12 @@ class Yarn(Servers):
     def __init__(self, folder, hdfs):
         super().__init__(folder)
         self.jars = hdfs.jars
-        self._web = _address()
+        self._web = free_address()
         settings = {
             "yarn.resourcemanager.hostname": HOST,
             "yarn.resourcemanager.webapp.address": self._web,
             **{
-                f"yarn.{service}address": _address()
+                f"yarn.{service}address": free_address()
                 for service in (
                     "resourcemanager.",
                     "resourcemanager.scheduler.",
@@ -174,11 +178,11 @@ class Yarn(Servers):
             "yarn.nodemanager.env-whitelist": "JAVA_HOME,PATH,LANG,HADOOP_CONF_DIR,SPARK_LOCAL_IP",
         }
         self._sites = {**hdfs.sites, "yarn": settings}
-        self.conf_dir = _write_conf(folder / "client", "WARN", **self._sites)
+        self.conf_dir = write_conf(folder / "client", "WARN", **self._sites)
         self.env = {"HADOOP_CONF_DIR": str(self.conf_dir)}
 
     def launch(self):
-        conf_dir = _write_conf(self.folder / "server", "INFO", **self._sites)
+        conf_dir = write_conf(self.folder / "server", "INFO", **self._sites)
         home = os.environ.get("JAVA_HOME") or str(Path(shutil.which("java")).resolve().parents[1])
         env = {**self.env, "JAVA_HOME": home, "SPARK_LOCAL_IP": HOST}
         for name in ("ResourceManager", "NodeManager"):
@@ -189,4 +193,4 @@ class Yarn(Servers):
 
     def metrics(self):
         """The resource manager's counts, such as `appsCompleted`."""
-        return _get_json(self._web, "ws/v1/cluster/metrics")["clusterMetrics"]
+        return get_json(self._web, "ws/v1/cluster/metrics")["clusterMetrics"]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from .hadoop import _get_json
+from .hadoop import get_json
 from .servers import HOST, Servers, free_port
 
 HOME = Path(importlib.util.find_spec("pyspark").origin).parent
@@ -59,7 +59,7 @@ class SparkCluster(Servers):
         self.wait_until("the Spark workers", lambda: self.state()["aliveworkers"] == len(WORKERS))
 
     def state(self):
-        return _get_json(f"{HOST}:{self._web}", "json/")
+        return get_json(f"{HOST}:{self._web}", "json/")
 
     def _daemon(self, name, main, *arguments):
         host = WORKERS.get(name, HOST)
