@@ -264,8 +264,9 @@ class Job(Generic[Key, Value, InKey, InValue]):
         count = int(text) if text.isdecimal() else config.get(REDUCES)
         if count is None or (count == 0 and last.reducer is None):
             return self
+        is_usable = text.isdecimal() and count  # some sites say -1, for "choose"
         # A site file gives only a default, and must not change the answer of a Reducer that expects to see every key.
-        if REDUCES not in config.given and (last.partitions > 1 or isinstance(last.reducer, Reducer) or not count):
+        if REDUCES not in config.given and (last.partitions > 1 or isinstance(last.reducer, Reducer) or not is_usable):
             return self
         return self.replace(partitions=count)
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ...components import InputFormat, OutputFormat
-from ...configuration import REDUCES
+from ...configuration import REDUCES, as_configuration
 from ...errors import UsageError
 from ...job import Job
 from ...plan import BulkMapper, BulkReducer
@@ -28,13 +28,16 @@ _TEXT_INPUTS = {
 _SEQUENCE_INPUTS = ("SequenceFileInputFormat", "SequenceFileAsTextInputFormat")
 _IDENTITIES = {"mapper": "IdentityMapper", "combiner": "IdentityReducer", "reducer": "IdentityReducer"}
 _JAVA_CLASS = r"(?:[a-z_]\w*\.)+[A-Z][\w$]*[a-z][\w$]*|[A-Z]\w*(?:Mapper|Reducer|Combiner|MapReduce)"
-# Each brings in Java code, or asks for something that mapfold does not do.
-_REFUSED_PROPERTIES = (
+# These say how a cluster runs its jobs, not what a job computes, so those of a site file are passed over.
+_CLUSTER_PROPERTIES = (
     "tmpjars",
     "mapred.map.runner.class",
     "mapred.output.committer.class",
     "mapreduce.map.debug.script",
     "mapreduce.reduce.debug.script",
+)
+# Each brings in Java code, or asks for something that mapfold does not do.
+_REFUSED_PROPERTIES = (
     "mapreduce.input.pathFilter.class",
     "mapred.input.pathFilter.class",
     "mapreduce.job.combiner.group.comparator.class",
@@ -69,7 +72,8 @@ class Streaming(NamedTuple):
         return 0 if self.reducer == "NONE" else number(self.properties, REDUCES, 1)
 
     def job(self) -> Job:
-        for key in _REFUSED_PROPERTIES:
+        given = as_configuration(self.properties).given
+        for key in (*filter(given.__contains__, _CLUSTER_PROPERTIES), *_REFUSED_PROPERTIES):
             if self.properties.get(key):
                 raise UsageError(f"{key} is not supported: mapfold cannot run {self.properties[key]}")
         aggregates = self.reduces > 0 and (self.reducer or "").lower() == "aggregate"
