@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import chain, islice, repeat, tee
+from operator import itemgetter
 from typing import Any
 from unicodedata import category, is_normalized, normalize
 
@@ -140,11 +141,11 @@ class Tokenizer:
         """A pattern sees a record as it is. For what line breaks and terminal codes are to the rest, see `readable`."""
         return record if self.kind == "pattern" else readable(record, self.kind != "space")
 
-    def by_rule(self, record: str) -> Iterator[str]:
+    def by_rule(self, record: str) -> Iterable[str]:
         """The definition, which takes no short cut: the tokens, with STOP for punctuation and stop words."""
         return self._by_rule(self._readable(record))
 
-    def _by_rule(self, line: str) -> Iterator[str]:
+    def _by_rule(self, line: str) -> Iterable[str]:
         tokens, stopwords = self._tokens(self._cleaned(line)), self.stopwords
         return tokens if stopwords is None else (STOP if token in stopwords else token for token in tokens)
 
@@ -165,18 +166,20 @@ class Tokenizer:
         word = word if self.keep_case else word.replace("İ".lower(), "i")  # Python keeps the dot, as a mark
         return normalize("NFC", word.replace("’", "'") if self.kind == "words" else word)
 
-    def _tokens(self, text: str, segment: bool = True) -> Iterator[str]:
+    def _tokens(self, text: str, segment: bool = True) -> Iterable[str]:
         if self.kind == "space":
-            yield from text.split()
-        elif self.pattern is not None:
-            pattern = compiled(self.pattern)
-            group = min(pattern.groups, 1)
-            yield from (self.normal_form(token) for match in pattern.finditer(text) if (token := match[group]))
-        else:
-            for before, word in self.dictionary.split(text):
-                yield from self._pieces(before, segment)
-                if word:
-                    yield self.normal_form(word)
+            return text.split()
+        if self.pattern is None:
+            return self._words(text, segment)
+        pattern = compiled(self.pattern)
+        found = map(itemgetter(min(pattern.groups, 1)), pattern.finditer(text))
+        return map(self.normal_form, filter(None, found))
+
+    def _words(self, text: str, segment: bool) -> Iterator[str]:
+        for before, word in self.dictionary.split(text):
+            yield from self._pieces(before, segment)
+            if word:
+                yield self.normal_form(word)
 
     def _pieces(self, text: str, segment: bool) -> Iterator[str]:
         sentences, sentence_end, in_japanese = None, 0, False
