@@ -118,7 +118,7 @@ class Delimited(TextTable):
                 found = _last_outside_quotes(tail, codec, layout)
                 if found and all(
                     _last_outside_quotes(bytearray(opening) + tail, codec, layout) == len(opening) + found
-                    for opening in _OPEN_QUOTES
+                    for opening in _OPEN_QUOTES[: 1 + (b'\\"' in tail)]
                 ):
                     return start + found
         return 0

@@ -58,7 +58,8 @@ def _best_reading(sample: bytearray, start: int, path: str, settings: Settings, 
             return Reading(sample, start, delimiter, settings.quotes)
         return read_csv(sample, start, delimiter) if settings.is_csv else read_tsv(sample, start)
 
-    readings = list(map(read, [settings.delimiter] if settings.delimiter else DELIMITERS))
+    possible = [each for each in DELIMITERS if each == "," or each.encode() in sample]
+    readings = list(map(read, [settings.delimiter] if settings.delimiter else possible))
     readings = [each for each in readings if each.rows] or readings[:1]
     if names:
         readings = [each for each in readings if header_naming(each, names) is not None] or readings

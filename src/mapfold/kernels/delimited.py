@@ -63,17 +63,6 @@ def has_text(cell: Cell) -> bint:
 
 
 @cfunc
-@inline
-@exceptval(check=False)
-def is_escaped_quote(quote: p_uchar) -> bint:
-    """Whether an odd number of backslashes come before it. The cell's opening quote stops the search."""
-    at: p_uchar = quote
-    while (at - 1)[0] == CELL_BACKSLASH:
-        at -= 1
-    return (quote - at) & 1
-
-
-@cfunc
 def without_backslashes(text: bytes) -> bytes:
     return b"\\".join([part.replace(b'""', b'"').replace(b'\\"', b'"') for part in text.split(b"\\\\")])
 
@@ -159,15 +148,18 @@ class DelimitedSplitter(Splitter):
         return at
 
     @cfunc
-    @inline
     @exceptval(check=False)
-    def may_follow_quote(self, at: p_uchar) -> bint:
-        """Whether the quote before `at` could be one of a pair, or close its cell."""
-        if at[0] == CELL_QUOTE:
-            return True
+    def is_escaped(self, quote: p_uchar, has_backslashes: bint) -> bint:
+        """Whether it follows an odd number of backslashes, in a cell that has them or where it can be nothing else."""
+        at: p_uchar = quote
+        while (at - 1)[0] == CELL_BACKSLASH:  # the cell's opening quote stops this
+            at -= 1
+        if not (quote - at) & 1 or has_backslashes:
+            return (quote - at) & 1
+        at = quote + 1
         while at[0] == self.padding:
             at += 1
-        return at == self.end or at[0] in (LF, CR) or self.is_delimiter(at, self.end)
+        return not (quote[1] == CELL_QUOTE or at == self.end or at[0] in (LF, CR) or self.is_delimiter(at, self.end))
 
     @cfunc
     @inline
@@ -181,7 +173,7 @@ class DelimitedSplitter(Splitter):
         while True:
             at = next_mark(self, at + 1)
             if at[0] == CELL_QUOTE:
-                if is_escaped_quote(at) and (has_backslashes or not self.may_follow_quote(at + 1)):
+                if (at - 1)[0] == CELL_BACKSLASH and self.is_escaped(at, has_backslashes):
                     has_backslashes = True
                 elif at[1] == CELL_QUOTE:
                     rawness[0] = HAS_DOUBLED_QUOTES
