@@ -164,4 +164,4 @@ def test_a_sites_own_machinery_does_not_stop_a_job(sh):
     assert sh.lines("streaming", *command) == ["a\t"]
     sh.write("site/yarn-site.xml", xml({"mapreduce.job.reduces": -1}))
     assert sh.lines("words", "in") == ["a\t1"]
-    assert "not supported" in sh.fails("streaming", f"-D{committer}=org.example.Mine", *command)
+    assert "not supported" in sh.fails("streaming", f"-D{committer}=org.example.Mine", *command, status=2)

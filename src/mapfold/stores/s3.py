@@ -77,7 +77,11 @@ class S3(Store):
         """Some stores that speak S3's protocol have no conditional writes. They are sent plain ones."""
         fields |= {"Bucket": self.authority} | ({"Key": path[1:]} if path else {})
         plain = {name: value for name, value in fields.items() if name not in _CONDITIONS}
-        call = self._calling()(lambda fields: self._client.call_s3(operation, **fields))
+
+        def call(fields: Mapping[str, Any]) -> Any:
+            with self._calling():
+                return self._client.call_s3(operation, **fields)
+
         if len(plain) < len(fields) and s3_settings.flag(dict(self._settings), "create.conditional.enabled", True):
             try:
                 return call(fields)
@@ -237,4 +241,6 @@ def _check_whole(entries: Sequence[Entry]) -> None:
     paths = {entry.path for entry in entries}
     for folder in sorted(path.removesuffix(LEASE) for path in paths if path.endswith(f"/{LEASE}")):
         if folder + _MARKER not in paths:
-            raise OSError(f"a job has not finished writing {folder}; wait for it, or run it again with --overwrite")
+            raise OSError(
+                f"a job has not finished writing {folder}; wait, run it again with --overwrite, or remove that"
+            )
