@@ -130,7 +130,7 @@ def losing_an_answer(address, call):
     assert lost
 
 
-@pytest.mark.parametrize("call", [b"rename2", b"mkdirs", b"create", b"setPermission"])
+@pytest.mark.parametrize("call", [b"rename2", b"mkdirs", b"create", b"addBlock", b"complete", b"setPermission"])
 def test_a_change_whose_answer_is_lost(hdfs, on_hdfs, call):
     source = on_hdfs.write("in", "a b a")
     on_hdfs.write("out.txt", "old")

@@ -114,15 +114,16 @@ class Hdfs(Store):
             )
         writer = self._change(lambda client: client.create(path, options))
         with self._calling():
+            raw = _Counting(writer)
             try:
-                file = io.BufferedWriter(_Counting(writer), _WRITE_SIZE)
+                file = io.BufferedWriter(raw, _WRITE_SIZE)
                 yield file
                 file.close()
-            except BaseException:
-                with suppress(Exception):
-                    writer.close()
-                raise
-            writer.close()
+                writer.close()
+            finally:
+                raw.close()
+                # Or it would be closed when it is collected, which after a failure blocks some thread for minutes.
+                writer.close = lambda: None
 
     def make_folder(self, path: str, mode: int | None = None) -> None:
         mode = mode or hdfs_settings.allowed_mode(dict(self._settings))

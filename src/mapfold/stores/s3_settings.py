@@ -66,7 +66,7 @@ def _from_environment(with_credentials: bool) -> dict[str, str]:
 
 
 def few_retries(settings: Mapping[str, str]) -> dict[str, str]:
-    return {"attempts": settings.get("attempts", str(_FIRST_ATTEMPTS))}
+    return {"attempts": settings.get("attempts", str(_FIRST_ATTEMPTS)), "timeout": "10"}
 
 
 def is_amazon(settings: Mapping[str, str]) -> bool:
@@ -94,7 +94,7 @@ def client_options(settings: Mapping[str, str]) -> dict[str, Any]:
         "client_kwargs": {"region_name": settings.get("endpoint.region")},
         "config_kwargs": {
             "retries": {"mode": "standard", "total_max_attempts": int(settings.get("attempts", _ATTEMPTS))},
-            "read_timeout": 60,  # botocore's default; s3fs's is too short for the copy of a large part
+            "read_timeout": int(settings.get("timeout", 60)),  # s3fs's own is too short for the copy of a large part
             "max_pool_connections": 65,  # 8 files of 8 parts at once, and the renewal of a lease
             "s3": {"addressing_style": "path" if flag(settings, "path.style.access") else "auto"},
         },

@@ -14,7 +14,7 @@ from ..urls import Url, resolve, without_credentials
 from .local_commit import OnDisk
 from .place import Place
 from .receipt import Origin
-from .staging import Staged, copy_pieces, writing
+from .staging import ATTEMPTS, Staged, copy_pieces, writing
 
 __all__ = ["Output", "copy_pieces"]
 
@@ -123,7 +123,7 @@ class Output:
         makers = {name: partial(self.staging.join, pieces, self.compression) for name, pieces in parts.items()}
         if not self.suffix:
             if metadata:
-                makers[METADATA] = partial(self.staging.write, lambda file: file.write(metadata))
+                makers[METADATA] = partial(self.staging.write, lambda file: file.write(metadata), ATTEMPTS)
             makers[SUCCESS] = partial(self.staging.join, [])
         with writing(self.shown):
             self._place.commit(makers, self._check_replaceable)  # again, for a long job may find it changed

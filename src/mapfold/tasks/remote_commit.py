@@ -15,7 +15,7 @@ from ..files import File, find_file
 from ..stores.base import Entry, Store, in_time
 from ..urls import is_url
 from .place import HIDDEN, RECEIPT, Kind
-from .staging import CLAIM, Staging, writing
+from .staging import ATTEMPTS, CLAIM, Staging, writing
 
 S = TypeVar("S", bound=Store)
 
@@ -55,8 +55,7 @@ class OnStore(Generic[S]):
 
     def prepare(self) -> None:
         self._is_prepared = True
-        with self.store.create(f"{self.staging.folder}/{CLAIM}"):
-            pass
+        self.staging.write(lambda _: None, ATTEMPTS, CLAIM)
 
     def _stagings(self) -> list[str]:
         """Those of all jobs for this output."""

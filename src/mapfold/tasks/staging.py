@@ -1,5 +1,6 @@
 """The place, near the output, where finished files wait for the commit."""
 
+import errno
 import os
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 CLAIM = "claim"  # a file that marks a store's staging folder as in use
 _COPY_SIZE = 1 << 20
+ATTEMPTS = 3
 
 
 class Staged(NamedTuple):
@@ -54,14 +56,21 @@ class Staging(NamedTuple):
         with writing(self.output):
             return self.store.info(f"{self.folder}/{CLAIM}") is not None
 
-    def write(self, fill: Callable[[IO[bytes]], object]) -> Staged:
-        path = unique_path(self.folder)
-        with writing(self.output), self.store.create(path) if self.store else open(path, "xb") as file:
-            fill(file)
-            if self.store is None:
-                file.flush()
-                os.fsync(file.fileno())
-            return Staged(path, file.tell())
+    def write(self, fill: Callable[[IO[bytes]], object], attempts: int = 1, name: str = "") -> Staged:
+        """If `fill` can be called again, more attempts ride out a name node that fails with the file half written."""
+        path = os.path.join(self.folder, name) if name else unique_path(self.folder)
+        with writing(self.output):
+            try:
+                with self.store.create(path) if self.store else open(path, "xb") as file:
+                    fill(file)
+                    if self.store is None:
+                        file.flush()
+                        os.fsync(file.fileno())
+                    return Staged(path, file.tell())
+            except OSError as error:
+                if not self.store or error.errno != errno.ENOTCONN or attempts == 1:
+                    raise
+        return self.write(fill, attempts - 1, name)
 
     def join(self, pieces: Sequence[str | Staged], compression: str = "") -> Staged:
         """One file of several, each of them staged or a temporary local file, which is used up."""
@@ -80,12 +89,16 @@ class Staging(NamedTuple):
             else:
                 self._copy(pieces, file)
 
-        return Compressed(*self.write(fill)) if compression else self.write(fill)
+        joined = self.write(fill, ATTEMPTS)
+        if self.store:
+            for path in (piece for piece in pieces if isinstance(piece, str)):
+                os.unlink(path)
+        return Compressed(*joined) if compression else joined
 
     def _copy(self, pieces: Sequence[str | Staged], file: IO[bytes]) -> None:
         for piece in pieces:
-            if isinstance(piece, Staged) and self.store:
-                with self.store.open(piece.location) as source:
-                    shutil.copyfileobj(source, file, _COPY_SIZE)
-            else:
+            if self.store is None:
                 copy_pieces([piece if isinstance(piece, str) else piece.location], file)
+                continue
+            with open(piece, "rb") if isinstance(piece, str) else self.store.open(piece.location) as source:
+                shutil.copyfileobj(source, file, _COPY_SIZE)
