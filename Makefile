@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
-BUILD_INPUTS := pyproject.toml setup.py $(wildcard src/mapfold/kernels/*.py src/mapfold/kernels/*.pxd)
+BUILD_INPUTS := pyproject.toml setup.py $(shell find src/mapfold/kernels -name '*.py' -o -name '*.pxd')
 
 .PHONY: demo test lint test-browser test-cluster test-install test-wheel chaos sanitize bench clean
 

@@ -1,34 +1,67 @@
 """Compile the kernels. Everything else about the package is in pyproject.toml."""
 
-import re
+import ast
+from collections import Counter
+from contextlib import chdir
 from graphlib import TopologicalSorter
+from importlib.util import resolve_name
 from pathlib import Path
 
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 
-KERNELS = Path("src/mapfold/kernels")
+SOURCE, BUILD = Path("src"), Path("build/joined")
+KERNELS = Path("mapfold/kernels")
 NOT_COMPILED = {"__init__", "exact"}
-SIBLING_IMPORT = re.compile(r"^from \.(\w+) import (?:\([^)]*\)|.*)$", re.MULTILINE)
 
 
 def join_kernels() -> str:
-    """Join the kernels into one module, each after those it imports, so that the C compiler can inline across files."""
-    paths = [path for path in sorted(KERNELS.glob("*.py")) if path.stem not in NOT_COMPILED]
-    sources = {path.stem: path.read_text("utf-8") for path in paths}
-    order = TopologicalSorter({name: SIBLING_IMPORT.findall(source) for name, source in sources.items()})
-    text = "\n".join(SIBLING_IMPORT.sub("", sources[name]) for name in order.static_order())
-    joined = Path("build/kernels/_core.py")
-    joined.parent.mkdir(parents=True, exist_ok=True)
-    if not joined.exists() or joined.read_text("utf-8") != text:
-        joined.write_text(text, "utf-8")
-    return str(joined)
+    """Make the kernels one module, each after those it imports, so that the C compiler can inline across files.
+
+    The module includes a copy of each kernel, at the same path and with the same lines, so tracebacks name the kernel.
+    Cython allows `include` only under the suffix .pyx; that file holds nothing else.
+    """
+    paths = [path.relative_to(SOURCE) for path in sorted((SOURCE / KERNELS).rglob("*.py"))]
+    imports, names = {}, Counter()
+    for path in (path for path in paths if path.stem not in NOT_COMPILED):
+        source = (SOURCE / path).read_text("utf-8")
+        lines, imports[path] = source.split("\n"), []
+        for node in ast.parse(source, path).body:
+            names.update(defined_by(node))
+            if isinstance(node, ast.ImportFrom) and node.level:
+                module = resolve_name("." * node.level + node.module, ".".join(path.parent.parts))
+                imports[path].append(Path(*module.split(".")).with_suffix(".py"))
+                lines[node.lineno - 1 : node.end_lineno] = [""] * (node.end_lineno - node.lineno + 1)
+        write_if_changed(BUILD / path, "\n".join(lines))
+    if twice := [name for name, count in names.items() if count > 1]:
+        raise SystemExit(f"the kernels share one namespace, but define these twice: {', '.join(twice)}")
+    includes = [f'include "{path}"\n' for path in TopologicalSorter(imports).static_order()]
+    write_if_changed(BUILD / "_core.pyx", "".join(includes))
+    return "_core.pyx"
+
+
+def defined_by(node: ast.stmt) -> list[str]:
+    if isinstance(node, (ast.FunctionDef, ast.ClassDef)):
+        return [node.name]
+    targets = node.targets if isinstance(node, ast.Assign) else [node.target] if isinstance(node, ast.AnnAssign) else []
+    return [
+        name.id
+        for target in targets
+        for name in ast.walk(target)
+        if isinstance(getattr(name, "ctx", 0), ast.Store) and isinstance(name, ast.Name)
+    ]
+
+
+def write_if_changed(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if not path.exists() or path.read_text("utf-8") != text:
+        path.write_text(text, "utf-8")
 
 
 # In a module this large, GCC would otherwise stop inlining long before it reached the hot loops. Clang has no need.
 INLINING = "--param=inline-unit-growth=200 --param=max-inline-insns-single=400 -Wno-unused-command-line-argument"
-FLAGS = ["-O3", "-g0", "-fno-strict-aliasing", "-Wno-sign-compare", *INLINING.split()]
-core = Extension("mapfold.kernels._core", [join_kernels()], extra_compile_args=FLAGS)
+FLAGS = ["-O3", "-g0", "-fno-strict-aliasing", "-ffp-contract=off", "-Wno-sign-compare", "-Wno-unused-const-variable"]
+core = Extension("mapfold.kernels._core", [join_kernels()], extra_compile_args=[*FLAGS, *INLINING.split()])
 directives = {
     "language_level": 3,
     "boundscheck": False,
@@ -36,4 +69,7 @@ directives = {
     "cdivision": True,
     "auto_pickle": False,
 }
-setup(ext_modules=cythonize([core], include_path=["src"], compiler_directives=directives))
+with chdir(BUILD):  # tracebacks give paths from here
+    (core,) = cythonize([core], include_path=[f"../../{SOURCE}"], compiler_directives=directives)
+core.sources, core.depends = [str(BUILD / "_core.c")], []
+setup(ext_modules=[core])

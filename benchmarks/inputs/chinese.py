@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.inputs.sampling import batch_sizes, draw
-from mapfold.text.scripts import is_only_japanese
+from mapfold.tokens.scripts import is_only_japanese
 
 TEXT_BYTES = 100_000_000
 BATCH_WORDS = 1_000_000

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from . import lazy
+from .support import lazy
 
 if TYPE_CHECKING:
     from . import jobs as jobs
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from .components import Split as Split
     from .engines.base import Engine as Engine
     from .engines.inline import Inline as Inline
-    from .engines.local import Local as Local
+    from .engines.local.engine import Local as Local
     from .engines.spark import Spark as Spark
     from .errors import BadRecord as BadRecord
     from .errors import Error as Error
@@ -29,16 +29,16 @@ if TYPE_CHECKING:
     from .folds import Mean as Mean
     from .folds import Min as Min
     from .folds import Sum as Sum
-    from .formats.csv import Csv as Csv
-    from .formats.json_lines import JsonLines as JsonLines
-    from .formats.lines import KeyValueLines as KeyValueLines
-    from .formats.lines import Lines as Lines
-    from .formats.lines import Paragraphs as Paragraphs
-    from .formats.lines import WholeFiles as WholeFiles
-    from .formats.output import Text as Text
-    from .formats.parquet import Parquet as Parquet
+    from .formats.hadoop.sequence_file import SequenceFile as SequenceFile
+    from .formats.output.base import Text as Text
     from .formats.records import Records as Records
-    from .formats.sequence_file import SequenceFile as SequenceFile
+    from .formats.tables.csv import Csv as Csv
+    from .formats.tables.json_lines import JsonLines as JsonLines
+    from .formats.tables.parquet import Parquet as Parquet
+    from .formats.text.lines import KeyValueLines as KeyValueLines
+    from .formats.text.lines import Lines as Lines
+    from .formats.text.lines import Paragraphs as Paragraphs
+    from .formats.text.lines import WholeFiles as WholeFiles
     from .inspection.checking import check as check
     from .inspection.tracing import Trace as Trace
     from .inspection.tracing import trace as trace
@@ -48,7 +48,7 @@ if TYPE_CHECKING:
     from .jobs.word_counts import Words as Words
     from .result import Items as Items
     from .result import Result as Result
-    from .text.tokenizer import Tokenizer as Tokenizer
+    from .tokens.tokenizer import Tokenizer as Tokenizer
     from .version import __version__ as __version__
 
 _MODULES = {
@@ -56,17 +56,17 @@ _MODULES = {
     "components": "Fold InputFormat Mapper OutputFormat Pairs Reducer Split",
     "engines.base": "Engine",
     "engines.inline": "Inline",
-    "engines.local": "Local",
+    "engines.local.engine": "Local",
     "engines.spark": "Spark",
     "errors": "BadRecord Error InputError JobError OutputError UsageError",
     "folds": "Count Max Mean Min Sum",
-    "formats.csv": "Csv",
-    "formats.json_lines": "JsonLines",
-    "formats.lines": "KeyValueLines Lines Paragraphs WholeFiles",
-    "formats.output": "Text",
-    "formats.parquet": "Parquet",
+    "formats.tables.csv": "Csv",
+    "formats.tables.json_lines": "JsonLines",
+    "formats.text.lines": "KeyValueLines Lines Paragraphs WholeFiles",
+    "formats.output.base": "Text",
+    "formats.tables.parquet": "Parquet",
     "formats.records": "Records",
-    "formats.sequence_file": "SequenceFile",
+    "formats.hadoop.sequence_file": "SequenceFile",
     "inspection.checking": "check",
     "inspection.tracing": "Trace trace",
     "job": "Job",
@@ -75,7 +75,7 @@ _MODULES = {
     "jobs.top_values": "Field",
     "jobs.word_counts": "Words",
     "result": "Items Result",
-    "text.tokenizer": "Tokenizer",
+    "tokens.tokenizer": "Tokenizer",
     "version": "__version__",
 }
 lazy.export(__name__, _MODULES)

@@ -4,19 +4,79 @@ import os
 import shutil
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Set
+from enum import Flag, IntEnum, auto
 from typing import IO, TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
 
 from .errors import BadRecord, UsageError
-from .files import File, list_files, reading
+from .storage.files import File, list_files, reading
 
 if TYPE_CHECKING:
     from pathlib import Path
 
+    from .kernels import Batch
+
 K = TypeVar("K")
 V = TypeVar("V")
+Part = TypeVar("Part")
 Pairs: TypeAlias = Iterable[tuple[K, V]]
 MaybePairs: TypeAlias = Pairs[Any, Any] | None
 RecordStream: TypeAlias = Iterable[tuple[Any, Any] | BadRecord]
+
+
+class Trait(Flag):
+    """What a part of a job declares about itself, with `declares`. A subclass declares its own, or has none."""
+
+    NONE = 0
+    BUILT_IN = auto()  # it runs none of the user's code
+    STATELESS = auto()  # it carries nothing from one record to the next that the answer could show
+    COUNTS = auto()  # it gives (item, 1), or (item, count)
+    COUNTS_BY_PATH = auto()  # it gives (item, (path, count))
+
+
+def declares(traits: Trait) -> Callable[[Part], Part]:
+    def declare(part: Part) -> Part:
+        part._traits = traits  # type: ignore[attr-defined]
+        return part
+
+    return declare
+
+
+built_in = declares(Trait.BUILT_IN)
+
+
+def has_trait(part: object, trait: Trait) -> bool:
+    of_its_class = vars(type(part)).get("_traits", Trait.NONE)
+    return trait in getattr(part, "__dict__", {}).get("_traits", of_its_class)
+
+
+def is_built_in(part: object) -> bool:
+    return part is None or has_trait(part, Trait.BUILT_IN)
+
+
+def definer_of(part: object, method: str) -> type:
+    return next(cls for cls in type(part).__mro__ if method in vars(cls))
+
+
+class Shape(IntEnum):
+    """What a row of a format's batches is to a mapper."""
+
+    LINE = 1  # (offset, text)
+    PARAGRAPH = 2
+    FILE = 3  # (path, text)
+    KEY_AND_VALUE = 4
+    JSON = 5  # (offset, the parsed line)
+    CSV = 6  # (offset, a dict or a list)
+    PAIR = 7  # a stored one
+    CELLS = 8  # (offset or row number, the chosen fields)
+    RUNNING_LINE = 9  # a line that continues the one before
+
+
+class Dealt(NamedTuple):
+    """What came before a split in its stream."""
+
+    lines_before: int = 0
+    encoding: str = ""
+    bom: int = 0
 
 
 class Split(NamedTuple):
@@ -25,10 +85,10 @@ class Split(NamedTuple):
     path: str
     start: int = 0
     end: int | None = None
-    data: Any = None
+    data: Any = None  # a note from the format that made or cut it, to its own `read`
     file: File | None = None
-    # Set if `file` is a temporary copy of just this split, dealt out from a stream: the lines that came before it.
-    lines_before: int | None = None
+    dealt: Dealt | None = None  # set if `file` is a temporary copy of just this split of a stream
+    is_stored: bool = False  # `file` holds the pairs of Items, of a Result or of the step before
     number: int = 0  # its place among a step's splits, for a mapper that takes each as a task of its own
 
     @property
@@ -38,7 +98,7 @@ class Split(NamedTuple):
     @property
     def is_copy(self) -> bool:
         """Whether its file is a temporary one, dealt out from a stream."""
-        return self.lines_before is not None
+        return self.dealt is not None
 
     @property
     def size(self) -> int:
@@ -69,7 +129,7 @@ class Cutter(NamedTuple):
     def copy_of(self, split: Split) -> Split:
         """A stream as one temporary file, which can be read again and from anywhere."""
         with reading(split.path), split.open() as stream:
-            return split._replace(file=self.spool(lambda copy: shutil.copyfileobj(stream, copy)), lines_before=0)
+            return split._replace(file=self.spool(lambda copy: shutil.copyfileobj(stream, copy)), dealt=Dealt())
 
 
 class Component:
@@ -78,16 +138,19 @@ class Component:
     config: Mapping[str, Any]
     counters: Counter[Any]
     files: Mapping[str, "Path"]
-    # True for an adapter of mapfold's that runs a user's script or command. It is also given a temporary folder.
-    runs_user_code = False
-    scratch: str
+    scratch: str  # a temporary folder
 
 
+@built_in
 class InputFormat(Component):
+    shape: Shape | None = None  # set by a built-in format that gives `batches`
+    detail: Any = None  # what else the rows of its batches need to be records, such as the names of columns
+    shared: dict[Any, Any]  # for what the splits of one task can all use
+
     @property
     def opens_zips(self) -> bool:
         """Whether a zip is a folder. A `read` of your own is given the zip itself, unless you set this to True."""
-        return type(self).read.__module__.startswith("mapfold.")
+        return is_built_in(definer_of(self, "read"))
 
     def splits(self, source: str) -> Iterable[Split]:
         """Divide a source. By default it is a path, folder or glob, and each file is one split."""
@@ -96,6 +159,10 @@ class InputFormat(Component):
     def read(self, split: Split) -> RecordStream:
         """Give the split's (key, value) records, or a BadRecord in place of each that is broken."""
         raise NotImplementedError(f"{type(self).__name__} must define read(self, split)")
+
+    def batches(self, split: Split) -> Iterator["Batch | RecordStream"]:
+        """The same records as `read`, in the form that an operator takes wherever that can be done."""
+        yield self.read(split)
 
     def cut(self, split: Split, cutter: Cutter) -> Iterator[Split]:
         """Divide a split further, if the format can. This runs in the driver or, on Spark, on an executor."""
@@ -126,6 +193,7 @@ class InputFormat(Component):
         return ()
 
 
+@built_in
 class Mapper(Component):
     split: Split
 
@@ -139,6 +207,7 @@ class Mapper(Component):
         return None
 
 
+@built_in
 class Reducer(Component):
     """One copy sees a whole partition, in key order."""
 
@@ -174,6 +243,7 @@ class Fold(Component):
         return state
 
 
+@built_in
 class OutputFormat(Component):
     def write(self, pairs: Iterable[tuple[Any, Any]], file: IO[bytes]) -> None:
         """Write one part to a binary file. The engine names the file, and commits it."""

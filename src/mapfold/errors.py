@@ -9,6 +9,10 @@ class UsageError(Error, ValueError):
     """A job, an engine or a command was given settings that make no sense."""
 
 
+class CannotCompile(UsageError):
+    """The job was told to compile its mappers, and one is not in the subset."""
+
+
 class InputError(Error):
     """The input is missing or cannot be read as asked."""
 
@@ -23,6 +27,14 @@ class JobError(Error):
 
 class PairError(Error):
     """A mapper or reducer gave something that cannot be a key, a value or a pair."""
+
+
+class RoutingError(Error):
+    """The partitioner or `group_by` failed on a key. That is the job's fault, so the record is never skipped."""
+
+    def __init__(self, role: str, part: object, key: object) -> None:
+        super().__init__(role)
+        self.role, self.part, self.key = role, part, key
 
 
 class BadRecord(Error):

@@ -7,21 +7,27 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
 from typing import IO, TYPE_CHECKING, Any, Literal, Unpack, overload
 
-from .components import InputFormat, OutputFormat, Reducer
+from .commit.output import Output
+from .components import InputFormat, OutputFormat, Reducer, Split
 from .configuration import REDUCES, Configuration, as_configuration, using
+from .driver.hooks import Hooks
+from .driver.run import JobRun
+from .driver.side_files import SideFiles
+from .driver.sources import PathLike, Source
+from .driver.stages import Progress
+from .driver.validation import check_formats, check_step
 from .engines.base import Engine
-from .engines.local import Local
+from .engines.local.engine import Local
 from .errors import UsageError
-from .execution.stages import Progress
-from .formats.lines import Lines
-from .formats.output import Text
-from .generics import Generic, InKey, InValue, Key, Value
-from .plan import Plan, Step, explain, name_of
+from .formats.output.base import Text
+from .formats.text.lines import Lines
+from .planning.explain import explain
+from .planning.plan import Plan
+from .planning.planner import plan_steps
+from .planning.steps import Step, name_of
 from .result import Items, Result
-from .running import PathLike, Source, run_plan
-from .side_files import SideFiles
-from .tasks.commit import Output
-from .validation import check_formats, check_step
+from .support.generics import Generic, InKey, InValue, Key, Value
+from .support.redaction import hiding_secrets
 
 if TYPE_CHECKING:
     from .folds import Count, Max, Min, Sum
@@ -224,9 +230,10 @@ class Job(Generic[Key, Value, InKey, InValue]):
         last = last if partitions is None else last._replace(partitions=partitions)
         return self._with(steps=(*earlier, last), input=input or self.input, output=output or self.output)
 
-    def explain(self) -> str:
-        """The steps, and which path each takes and why."""
-        return explain(self.steps, self.input, self.output)
+    def explain(self, *, compile: bool | None = None) -> str:
+        """The steps, and which path each takes and why, for a large file whose name says nothing of its format."""
+        steps = plan_steps(self.steps, {}, compile, None)
+        return explain(steps, self.input, self.output, [self.input.for_file(Split("input"))])
 
     def run(
         self,
@@ -238,11 +245,14 @@ class Job(Generic[Key, Value, InKey, InValue]):
         overwrite: bool = False,
         skip_bad: bool = False,
         keep: bool = True,
+        compile: bool | None = None,
         progress: Progress | None = None,
+        hooks: Hooks | None = None,
     ) -> Result[Key, Value]:
         """Run the job. `to` is a folder, a file named by its suffix, or an open binary file.
 
         With `keep=False`, the pairs go only to `to` and cannot be read from the result, which saves time and disk.
+        `compile=True` insists that every mapper is compiled, and False forbids it. `hooks` are for mapfold's own tools.
         """
         if engine is not None and not isinstance(engine, Engine):
             raise UsageError(f"engine must be an instance such as mf.Local() or mf.Inline(), not {engine!r}")
@@ -250,14 +260,20 @@ class Job(Generic[Key, Value, InKey, InValue]):
             raise UsageError("`to` must be a path or a binary file, such as sys.stdout.buffer, not a text file")
         engine, config = engine or Local(), as_configuration(config)
         job = self._as_configured(config)
-        sources = source if isinstance(source, (list, tuple)) else [source]
-        with _watched(progress) as progress, using(config), closing(SideFiles(engine.tmp)) as side_files:
+        sources: Any = source if isinstance(source, (list, tuple)) else [source]
+        with (
+            _watched(progress) as progress,
+            using(config),
+            hiding_secrets(config),
+            closing(SideFiles(engine.tmp)) as side_files,
+        ):
             for entry in job.files:
                 side_files.add(entry)
             if side_files.remote and isinstance(to, (str, os.PathLike)):
                 Output(os.fspath(to), overwrite).spare(side_files.remote)
-            plan = Plan(job.steps, job.input, job.output, side_files.paths, config, skip_bad)
-            return run_plan(plan, sources, to, engine, overwrite, keep, progress)  # type: ignore[arg-type]
+            plan = Plan((), job.input, job.output, side_files.paths, config, skip_bad)
+            run = JobRun(job.steps, plan, sources, to, engine, overwrite, keep, compile, progress, hooks or Hooks())
+            return run.to_result()
 
     def _as_configured(self, config: Configuration) -> "Job":
         last, text = self.steps[-1], str(config.get(REDUCES, "")).strip()

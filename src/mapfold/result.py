@@ -6,12 +6,12 @@ from itertools import islice
 from types import TracebackType
 from typing import TYPE_CHECKING, Any, Self, overload
 
+from .driver.summary import Summary
 from .errors import UsageError
-from .execution.summary import Summary
-from .generics import Generic, Key, Value
-from .scratch import Scratch
-from .shipping import Classes
-from .shuffle.pieces import Piece, Shelf
+from .sending.classes import Classes
+from .shuffle.pieces import Piece, PieceStore
+from .storage.scratch import Scratch
+from .support.generics import Generic, Key, Value
 
 if TYPE_CHECKING:
     import pandas
@@ -44,13 +44,13 @@ class Result(Generic[Key, Value]):
     def __init__(
         self,
         pieces: list[Piece] | None,
-        shelf: Shelf,
+        piece_store: PieceStore,
         scratch: Scratch,
         classes: Classes,
         summary: Summary,
         columns: tuple[str, ...] | None = None,
     ) -> None:
-        self._pieces, self._shelf, self._scratch = pieces, shelf, scratch
+        self._pieces, self._piece_store, self._scratch = pieces, piece_store, scratch
         self._classes = classes  # its values may refer to these
         self._columns = columns
         self.summary = summary
@@ -59,17 +59,17 @@ class Result(Generic[Key, Value]):
     def counters(self) -> Counter[Any]:
         return self.summary.counters
 
-    def stored(self) -> tuple[list[Piece], Shelf, Classes]:
+    def stored(self) -> tuple[list[Piece], PieceStore, Classes]:
         """What a later job needs in order to read it."""
         if self._pieces is None:
             raise UsageError("this result was run with keep=False, so its pairs are only in its output")
         if self._scratch.closed:
             raise UsageError("this result has been closed")
-        return self._pieces, self._shelf, self._classes
+        return self._pieces, self._piece_store, self._classes
 
     def __iter__(self) -> Iterator[tuple[Key, Value]]:
         # A generator, so that the result is not collected while it is being read.
-        yield from self._shelf.pairs(self.stored()[0])
+        yield from self._piece_store.pairs(self.stored()[0])
 
     def __len__(self) -> int:
         return self.summary.rows
@@ -80,7 +80,7 @@ class Result(Generic[Key, Value]):
     def _repr_html_(self) -> str | None:
         from .display.html_table import html_table
         from .display.text import plural
-        from .formats.frames import columns_of, shown_rows
+        from .formats.output.frames import columns_of, shown_rows
 
         if self._pieces is None or self._scratch.closed:
             return None
@@ -93,13 +93,13 @@ class Result(Generic[Key, Value]):
 
     def to_pandas(self, columns: Sequence[str] | None = None) -> "pandas.DataFrame":
         """A row for each pair, with tuples and dataclasses spread over columns. `columns` renames them."""
-        from .formats.frames import to_pandas
+        from .formats.output.frames import to_pandas
 
         return to_pandas(self, self._columns, columns)
 
     def to_polars(self, columns: Sequence[str] | None = None) -> "polars.DataFrame":
         """A row for each pair, with tuples and dataclasses spread over columns. `columns` renames them."""
-        from .formats.frames import to_polars
+        from .formats.output.frames import to_polars
 
         return to_polars(self, self._columns, columns)
 
@@ -108,7 +108,7 @@ class Result(Generic[Key, Value]):
 
     def close(self) -> None:
         self._scratch.close()
-        self._shelf.close()
+        self._piece_store.close()
 
     def __enter__(self) -> Self:
         return self

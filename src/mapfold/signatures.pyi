@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Generic, Protocol, TypeAlias, TypedDict
 from typing_extensions import TypeVar
 
 from .components import InputFormat, OutputFormat, Pairs, Split
-from .generics import InKey, InValue, Key, Value
+from .support.generics import InKey, InValue, Key, Value
 
 class _Number(Protocol):
     def __radd__(self, other: Any, /) -> Any: ...

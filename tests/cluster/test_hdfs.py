@@ -11,8 +11,8 @@ from rig.servers import HOST
 
 import mapfold as mf
 from mapfold.jobs import words
-from mapfold.stores import base
-from mapfold.stores.hdfs import Hdfs
+from mapfold.storage.stores import base
+from mapfold.storage.stores.hdfs import Hdfs
 
 COUNTS = {"part-r-00000": b"a\t2\nb\t1\n", "_SUCCESS": b""}
 

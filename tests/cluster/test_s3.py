@@ -15,7 +15,7 @@ from rig.servers import HOST, free_port
 
 import mapfold as mf
 from mapfold.jobs import words
-from mapfold.stores import s3_lease, s3_upload
+from mapfold.storage.stores import s3_lease, s3_upload
 
 FAULT, DENIED = error(500, "InternalError"), error(403, "AccessDenied")
 

@@ -12,8 +12,9 @@ import pytest
 
 import mapfold as mf
 from mapfold.cli import run_command
-from mapfold.engines.spark import held, output, runner
-from mapfold.tasks.staging import Staging
+from mapfold.commit.staging import Staging
+from mapfold.engines.spark import output, runner
+from mapfold.engines.spark import stage_files as held
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 WORDS = ["悟空", "八戒", "猴哥", "The", "the", "don't", "a--b", "é", *(f"w{number}" for number in range(3000))]

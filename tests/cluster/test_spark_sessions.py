@@ -14,7 +14,7 @@ from rig.servers import PATIENCE
 from rig.spark import ENV, HOME, SETTINGS
 
 import mapfold as mf
-from mapfold.compression import zstd
+from mapfold.storage.compression import zstd
 
 WORD_COUNT = Path(__file__).parents[2] / "examples" / "word_count.py"
 

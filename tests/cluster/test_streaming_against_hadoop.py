@@ -18,8 +18,8 @@ from rig.batch import run_batch
 from rig.hadoop import write_site
 
 import mapfold as mf
-from mapfold.compression import compressing
-from mapfold.files import list_files
+from mapfold.storage.compression import compressing
+from mapfold.storage.files import list_files
 
 LIB = "org.apache.hadoop.mapred.lib"
 BY_FIELDS = f"-partitioner {LIB}.KeyFieldBasedPartitioner"

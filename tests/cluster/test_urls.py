@@ -14,10 +14,10 @@ from rig.s3 import ACCESS_KEY, BUCKET, SECRET_KEY
 from rig.servers import HOST, free_port
 
 import mapfold as mf
-from mapfold.files import list_files
+from mapfold.commit.output import Output
 from mapfold.jobs import index, lookup, words
-from mapfold.stores import base
-from mapfold.tasks.commit import Output
+from mapfold.storage.files import list_files
+from mapfold.storage.stores import base
 
 COUNTS = {"part-r-00000": b"a\t2\nb\t1\n", "_SUCCESS": b""}
 ANONYMOUS = {"fs.s3a.aws.credentials.provider": "org.apache.hadoop.fs.s3a.AnonymousAWSCredentialsProvider"}

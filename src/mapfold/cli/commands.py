@@ -12,9 +12,9 @@ from typing import IO, TYPE_CHECKING, NoReturn
 
 from ..display.text import harmless
 from ..errors import Error, UsageError
-from ..garbage import collection_paused
-from ..shipping import SCRIPT_MODULE
-from ..urls import without_credentials
+from ..sending.classes import SCRIPT_MODULE
+from ..storage.urls import without_credentials
+from ..support.garbage import collection_paused
 from .parsing import COMMANDS, Parser, overview, parse, parser_of
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ Execute = Callable[[argparse.Namespace, IO[bytes]], None]
 def run_command(arguments: Sequence[str] | None = None) -> NoReturn:
     """The `mapfold` command."""
     arguments = sys.argv[1:] if arguments is None else arguments
-    _write_utf8()
+    _prepare_streams()
     if not arguments or arguments[0] not in COMMANDS:
         _without_command(arguments)
     name, *rest = arguments
@@ -45,7 +45,7 @@ def main(job: "Job", arguments: Sequence[str] | None = None) -> NoReturn:
 
     if sys._getframe(1).f_globals.get("__name__") == SCRIPT_MODULE:
         raise run.Loaded(job)
-    _write_utf8()
+    _prepare_streams()
     parser = Parser(description=f"Run {job.name or 'this job'}.")
     run.add_run_options(parser)
     given = parse(parser, sys.argv[1:] if arguments is None else arguments)
@@ -70,8 +70,14 @@ def _do_without_numpy() -> None:
     sys.modules.setdefault("numpy", None)  # type: ignore[arg-type]
 
 
-def _write_utf8() -> None:
+def _prepare_streams() -> None:
     """Results are UTF-8 in any locale, so messages are too."""
+    for number, name in enumerate(("stdin", "stdout", "stderr")):
+        if getattr(sys, name) is None:
+            # It was closed. Input or results fail on a file opened the wrong way round, and messages vanish.
+            os.dup2(os.open(os.devnull, os.O_RDONLY if name == "stdout" else os.O_WRONLY), number)
+            setattr(sys, name, open(number, "w" if number else "r", closefd=False))  # noqa: SIM115
+            os.set_inheritable(number, True)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

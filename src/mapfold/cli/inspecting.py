@@ -6,6 +6,7 @@ from argparse import Namespace
 from contextlib import ExitStack
 from typing import Any
 
+from ..driver.hooks import Hooks
 from ..engines.base import Engine
 from ..inspection.checking import checked
 from ..inspection.tracing import ROWS, Tracer
@@ -13,7 +14,9 @@ from ..job import Job
 from ..result import Result
 
 
-def run_inspected(flags: Namespace, job: Job, sources: list[str], to: Any, *, engine: Engine, **options: Any) -> Result:
+def run_inspected(
+    flags: Namespace, job: Job, sources: list[str], to: Any, *, engine: Engine, hooks: Hooks, **options: Any
+) -> Result:
     """`job.run`, with what the flags ask for told on stderr, ahead of the results."""
 
     def tell(text: str) -> None:
@@ -26,10 +29,10 @@ def run_inspected(flags: Namespace, job: Job, sources: list[str], to: Any, *, en
 
     with ExitStack() as stack:
         if flags.check:
-            engine = stack.enter_context(checked(job, sources, to, engine, options))
+            hooks = stack.enter_context(checked(job, sources, to, engine, options))._replace(on_plan=hooks.on_plan)
             if not flags.quiet:
                 tell("check passed: on this input, the answer does not depend on how it is split or combined")
         if flags.trace or flags.trace_rows:
             tracer: Tracer = Tracer(flags.trace_rows or ROWS, lambda: tell(f"{tracer.text()}\n"))
-            engine = tracer.watching(engine)
-        return job.run(sources, to, engine=engine, **options)
+            hooks = hooks._replace(tracing=tracer)
+        return job.run(sources, to, engine=engine, hooks=hooks, **options)

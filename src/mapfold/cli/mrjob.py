@@ -13,10 +13,10 @@ from typing import IO, Any
 from ..compat.mrjob.names import MODULES, modules_replaced, mrjob_modules
 from ..compat.mrjob.runner import hosted_by
 from ..errors import Error, UsageError
-from ..files import reading
 from ..job import Job
+from ..storage.files import reading
 from ..tasks.failures import failure
-from .options import add_job_options, engine_of
+from .options import add_compiling, add_job_options, engine_of
 from .reporting import run_and_report
 
 EXAMPLES = """
@@ -30,6 +30,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("script", metavar="SCRIPT.py", help="a script that uses mrjob, which need not be installed")
     rest = parser.add_argument("arguments", nargs=REMAINDER, help="what `python SCRIPT.py` would be given")
     rest.required = False
+    add_compiling(parser)
     add_job_options(parser)
 
 
@@ -49,6 +50,7 @@ class _Host:
 
     def parse(self, arguments: list[str]) -> Namespace:
         parser = ArgumentParser("mapfold mrjob SCRIPT.py", add_help=False)
+        add_compiling(parser)
         add_job_options(parser)
         return parser.parse_args(arguments, deepcopy(self.defaults))
 

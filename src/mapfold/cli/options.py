@@ -1,19 +1,19 @@
 """The options that several commands share, each defined once, and what they stand for."""
 
 import os
-from argparse import Action, ArgumentError, ArgumentParser, ArgumentTypeError, Namespace
+from argparse import Action, ArgumentError, ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
 from collections.abc import Callable
 from typing import Any
 
 from ..configuration import REDUCES, Configuration, load, names_of, using
 from ..engines.base import Engine
 from ..engines.inline import Inline
-from ..engines.local import Local
+from ..engines.local.engine import Local
 from ..errors import UsageError
-from ..formats.encoding import ERRORS
+from ..formats.text.encoding import ERRORS
 from ..jobs.word_counts import Words
-from ..text.lists import Files
-from ..text.tokenizer import KINDS
+from ..tokens.lists import Files
+from ..tokens.tokenizer import KINDS
 
 
 def text(argument: str) -> str:
@@ -87,6 +87,14 @@ def add_job_options(parser: ArgumentParser) -> None:
     add_settings(add)
     add("-q", "--quiet", action="store_true", help="show no progress or summary")
     add("-v", "--verbose", action="store_true", help="explain the job's steps, and time its stages")
+
+
+def add_compiling(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--compile",
+        action=BooleanOptionalAction,
+        help="insist that every mapper is compiled, or forbid it (default: where it pays)",
+    )
 
 
 def add_settings(add: Callable[..., object]) -> None:

@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from ..display.text import harmless
-from ..urls import without_credentials
+from ..storage.urls import without_credentials
 from ..version import __version__
 
 # Each has a module of its name here, with EXAMPLES, add_arguments and execute, and maybe its own way to parse.

@@ -2,9 +2,9 @@
 
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 
-from ..formats.delimited import QUOTES
 from ..formats.records import FORMATS, Records
-from ..formats.selection import parse_fields
+from ..formats.tables.delimited import QUOTES
+from ..formats.tables.selection import parse_fields
 from .options import text
 
 

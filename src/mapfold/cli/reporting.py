@@ -10,13 +10,15 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from typing import IO, Any, cast
 
+from ..components import is_built_in
 from ..display.text import harmless, plural
-from ..execution.summary import Summary
-from ..formats.output import StockOutput
+from ..driver.hooks import Hooks
+from ..driver.summary import Summary
+from ..formats.output.base import StockOutput
 from ..job import Job
-from ..plan import BulkMapper, is_stock
+from ..planning.steps import BulkMapper
 from ..result import Result
-from ..urls import without_credentials
+from ..storage.urls import without_credentials
 from .options import config_of, engine_of
 
 _SUMMARY_LINES = 2
@@ -69,8 +71,7 @@ def run_and_report(
     job = job.replace(partitions=options.partitions)
     config = config_of(options)
     engine = engine_of(options)
-    if options.verbose:
-        print(job.explain(), engine, sep="\n", file=sys.stderr)
+    hooks = Hooks(on_plan=(lambda plan: print(plan, engine, sep="\n", file=sys.stderr)) if options.verbose else None)
     to_terminal = options.output is None and stdout.isatty()
     as_table = to_terminal and total is not None
     with closing(_Progress(options)) as progress:
@@ -84,7 +85,9 @@ def run_and_report(
             overwrite=options.overwrite,
             skip_bad=options.skip_bad,
             keep=as_table,
+            compile=getattr(options, "compile", None),
             progress=progress,
+            hooks=hooks,
         )
     with result:
         if as_table and total:
@@ -133,6 +136,11 @@ def _summary(
             f"{stage}: {end - start:.3f} s"
             for (stage, end), start in zip(progress.stages.items(), starts, strict=False)
         ]
+        lines += [
+            f"step {number}: {taken / records:.1%} of records ran compiled; {records - taken:,} were interpreted"
+            for number, (taken, records) in enumerate(summary.compiled, 1)
+            if taken
+        ]
     lines += summary.notes
     lines += [f"counter {name}: {count:,}" for name, count in sorted(summary.counters.items(), key=str)]
     facts = [f"{plural(summary.records, 'record')} read", *found(summary)]
@@ -148,7 +156,7 @@ def _surprises(job: Job, summary: Summary, options: Namespace) -> Iterator[str]:
     if options.quiet:
         return
     mapper = job.steps[0].mapper
-    if summary.records and not summary.pairs and not is_stock(mapper) and not isinstance(mapper, BulkMapper):
+    if summary.records and not summary.pairs and not is_built_in(mapper) and not isinstance(mapper, BulkMapper):
         yield "the mapper gave no pairs; it gives one with `yield key, value`"
     if (options.output or "").lower().endswith(_LOOK_LIKE_ONE_FILE):
         yield "the output is a folder of text; for one file, end its name in .csv, .jsonl or .html"

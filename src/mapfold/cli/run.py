@@ -9,12 +9,12 @@ from types import ModuleType
 from typing import IO
 
 from ..errors import InputError, UsageError
-from ..files import reading
 from ..job import Job
 from ..result import Result
-from ..shipping import SCRIPT_MODULE
+from ..sending.classes import SCRIPT_MODULE
+from ..storage.files import reading
 from ..tasks.failures import failure
-from .options import add_inputs, add_job_options, positive
+from .options import add_compiling, add_inputs, add_job_options, positive
 from .reporting import run_and_report
 
 EXAMPLES = """
@@ -39,6 +39,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def add_run_options(parser: ArgumentParser) -> None:
     """Those that `mf.main` takes as well."""
     add_inputs(parser)
+    add_compiling(parser)
     add = parser.add_argument_group("looking inside").add_argument
     add("--trace", action="store_true", help="show what each stage did, on stderr")
     add("--trace-rows", type=positive, metavar="N", help="trace, with up to N rows for each stage (default: 30)")

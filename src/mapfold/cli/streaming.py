@@ -8,9 +8,9 @@ from typing import IO
 from ..compat.ordering import PARTITIONER
 from ..compat.paths import join_paths
 from ..compat.streaming.jobs import Streaming
-from ..compression import split_suffix
 from ..configuration import DEFAULT_FS, REDUCES
 from ..errors import UsageError
+from ..storage.compression import split_suffix
 from .options import add_job_options, config_of, setting, text, whole_number
 from .reporting import run_and_report
 

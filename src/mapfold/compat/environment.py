@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from ..components import Split
 from ..configuration import REDUCES, as_configuration, names_of, using
-from ..urls import is_url, resolve, without_credentials
+from ..storage.urls import is_url, resolve, without_credentials
 from .properties import Properties, number
 
 _OLD_NAMES = {

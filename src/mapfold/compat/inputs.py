@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import IO, Any
 
-from ..components import Cutter, RecordStream, Split
+from ..components import Cutter, RecordStream, Split, built_in
 from ..errors import BadRecord, InputError, UsageError
-from ..files import reading
-from ..formats.encoding import UTF8
-from ..formats.textual import Block, TextFormat, end_of_last_line
-from ..kernels import LineReader
+from ..formats.text.blocks import Block, TextFormat, end_of_last_line
+from ..formats.text.encoding import UTF8
+from ..kernels import LineReader, with_lf
+from ..storage.files import reading
 from .paths import folder_rules, input_files
 from .properties import Properties, number, separator
 
@@ -42,6 +42,7 @@ class Splitting:
         return max(min(split.data or cutter.size, cutter.size), self.least_size)
 
 
+@built_in
 class TextInput(TextFormat):
     """(byte offset, line). The source is what `join_paths` made. Given an `encoding`, lines become UTF-8."""
 
@@ -112,8 +113,7 @@ class TextInput(TextFormat):
     def as_lines(self, block: Block) -> bytearray | None:
         """The block's values, each followed by LF; None if they can be had only from `records`."""
         text = None if self.delimiter else block.as_utf8() if self.decodes else block.data
-        if text and b"\r" in text:
-            text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        text = text and with_lf(text)
         return text + b"\n" if text and not text.endswith(b"\n") else text
 
 
@@ -131,6 +131,7 @@ def _next_line(file: IO[bytes], edge: int) -> int:
     return edge
 
 
+@built_in
 class NLineInput(TextInput):
     """Each split is a fixed number of lines. Only a plain file can be cut so."""
 
@@ -156,6 +157,7 @@ class NLineInput(TextInput):
         yield split._replace(start=start)
 
 
+@built_in
 class KeyValueInput(TextInput):
     """Each line cut at its first separator, of which only the first byte counts."""
 

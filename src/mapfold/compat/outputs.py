@@ -4,16 +4,17 @@ import reprlib
 from collections.abc import Iterable
 from typing import IO, Any
 
-from ..components import OutputFormat
-from ..compression import HADOOP_CODECS, compressing
+from ..components import OutputFormat, built_in
 from ..errors import OutputError
-from ..formats.output import TEXT_SUFFIXES, Text
+from ..formats.output.base import TEXT_SUFFIXES, Text
+from ..storage.compression import HADOOP_CODECS, compressing
 from .properties import Properties, flag, hadoop_class, separator
 
 COMPRESS = "mapreduce.output.fileoutputformat.compress"
 _TYPED_SUFFIXES = (".jsonl", ".parquet")
 
 
+@built_in
 class OldApiOutput(OutputFormat):
     suffix = ""
     lazy = False
@@ -22,6 +23,7 @@ class OldApiOutput(OutputFormat):
         return f"part-{number:05}{self.suffix}" if rows or not self.lazy else None
 
 
+@built_in
 class TextOutput(OldApiOutput, Text):
     """Writes bytes as they are."""
 
@@ -34,6 +36,7 @@ class TextOutput(OldApiOutput, Text):
         return _Decoding(format) if suffix in _TYPED_SUFFIXES else format
 
 
+@built_in
 class _Decoding(OutputFormat):
     """Gives a command's text to a format that would take its bytes for binary data."""
 
@@ -53,6 +56,7 @@ def _decoded(side: object) -> object:
         ) from None
 
 
+@built_in
 class CompressedTextOutput(TextOutput):
     def write(self, pairs: Iterable[tuple[Any, Any]], file: IO[bytes]) -> None:
         with compressing(file, self.suffix) as packed:

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterable, Iterator
 
 from ..errors import InputError
-from ..files import File, NoMatch, list_files
-from ..urls import without_credentials
+from ..storage.files import File, NoMatch, list_files
+from ..storage.urls import without_credentials
 from .properties import Properties, flag
 
 _RECURSIVE = "mapreduce.input.fileinputformat.input.dir.recursive"

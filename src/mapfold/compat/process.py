@@ -16,7 +16,7 @@ from typing import IO, cast
 
 from .. import limits
 from ..errors import JobError
-from ..formats.textual import end_of_last_line
+from ..formats.text.blocks import end_of_last_line
 
 _SHELL = "/bin/sh"
 _PIPE_SIZE = 1 << 20  # with less, the command and its feeder would take turns far more often

@@ -3,18 +3,18 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TypeVar
 
+from ..commit.staging import Staged, Staging
+from ..components import Split
 from ..errors import JobError, UsageError
-from ..shipping import Classes
-from ..shuffle.pieces import Piece, Shelf
+from ..sending.classes import Classes
+from ..shuffle.pieces import Piece, PieceStore
 from ..tasks.attempt import Context, Outcome, Task, run_task
-from ..tasks.cut_task import Cutting, cut_input
+from ..tasks.cut_task import Cutting, cut_split
 from ..tasks.failures import summarize
-from ..tasks.map_task import Input
-from ..tasks.staging import Staged, Staging
-from . import machine
+from . import resources as machine
 
 T = TypeVar("T", bound=Task)
 _UNITS = {"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30, "t": 1 << 40}
@@ -54,18 +54,17 @@ class Runner:
     def workers(self) -> int:
         return self.context.workers
 
-    def prepare(self, inputs: Sequence[Input], staging: Staging | None, waiting: Callable[[], object]) -> None:
+    def prepare(self, splits: Iterable[Split], staging: Staging | None, waiting: Callable[[], object]) -> None:
         """Make sure that tasks can run, and reach the input and output. Call `waiting` now and then meanwhile."""
 
-    def reachable(self, pieces: list[Piece], shelf: Shelf) -> list[Piece]:
+    def reachable(self, pieces: list[Piece], piece_store: PieceStore) -> list[Piece]:
         """An earlier result's pairs, where this job's tasks can be given them."""
-        return shelf.as_files(pieces, self.context.folder)
+        return piece_store.as_files(pieces, self.context.folder)
 
-    def cut(self, inputs: Sequence[Input], cutting: Cutting) -> Iterator[Input]:
+    def cut(self, splits: Iterable[Split], cutting: Cutting) -> Iterator[Split]:
         cutter = cutting.cutter(self.context.folder)
-        for input in inputs:
-            for split in cut_input(input, self.context.plan.input, cutter):
-                yield input if split is input.split else Input(split, input.is_stored)
+        for split in splits:
+            yield from cut_split(split, self.context.plan.input, cutter)
 
     def run(self, tasks: Iterable[T], report: Callable[[int], None]) -> Iterator[tuple[int, T, Outcome]]:
         """Each task as it finishes, with its index and outcome. `report` is given the bytes done so far."""
@@ -89,15 +88,16 @@ class Runner:
     def discard(self, paths: Iterable[str]) -> None:
         """No task will read these runs, pieces or copies again."""
         for path in paths:
-            os.unlink(path)
+            with suppress(FileNotFoundError):
+                os.unlink(path)
 
     def files_of(self, parts: Mapping[str, Sequence[Piece]], compression: str) -> Mapping[str, Sequence[str | Staged]]:
         """The pieces of the output, as files on this machine or in the output's staging folder."""
         return {name: [piece.path for piece in pieces] for name, pieces in parts.items()}
 
-    def keep(self, pieces: Sequence[Piece]) -> Shelf:
+    def keep(self, pieces: Sequence[Piece]) -> PieceStore:
         """These pieces are the job's result, and outlive it."""
-        return Shelf()
+        return PieceStore()
 
     def close(self) -> None:
         """Stop whatever is still running, and let go of what is not kept."""

@@ -1,6 +1,6 @@
 """The engine that runs everything in the calling process."""
 
-from ..shipping import Classes
+from ..sending.classes import Classes
 from ..tasks.attempt import Context
 from .base import Engine, Runner
 

@@ -2,19 +2,20 @@
 
 import copy
 import re
+import sys
 from collections.abc import Iterable, Set
 from typing import Any, Self
 
-from ..components import InputFormat, Split
-from ..compression import split_suffix
+from ..components import InputFormat, Split, built_in
 from ..errors import InputError, UsageError
-from .delimited import Delimited, Settings
-from .encoding import canonical, checked_errors
-from .json_values import Nested
-from .lines import Lines, Paragraphs, WholeFiles
-from .selection import Condition, Field, Selection, parse_fields
-from .tabular import remarks_among
-from .textual import TextFormat
+from ..storage.compression import split_suffix
+from .tables.delimited import Delimited, Settings
+from .tables.json_values import Nested
+from .tables.selection import Condition, Field, Selection, parse_fields
+from .tables.tabular import remarks_among
+from .text.blocks import TextFormat
+from .text.encoding import canonical, checked_errors
+from .text.lines import Lines, Paragraphs, WholeFiles
 
 # What a built-in's mapper receives: a text, the chosen fields of a row, or None for a row that was filtered out.
 Record = str | tuple[str, ...] | None
@@ -25,6 +26,7 @@ _BY_SUFFIX = {"csv": "csv", "jsonl": "jsonl", "ndjson": "jsonl", "json": "jsonl"
 _SUFFIX = r"\.([a-z]+)(?:[-._]\d[-._:t\d]*)?$"
 
 
+@built_in
 class Records(InputFormat):
     """Reads each file as `format` or its suffix says, and refuses binary files.
 
@@ -85,12 +87,17 @@ class Records(InputFormat):
         return _BY_SUFFIX.get(suffix, "tsv")
 
     def splits(self, source: str) -> Iterable[Split]:
-        splits = list(super().splits(source))
-        if any(self.format_of(split.path) == "parquet" for split in splits):
-            from .parquet import require_pyarrow
+        may_lack_pyarrow = not sys.modules.get("pyarrow")
+        for split in super().splits(source):
+            if may_lack_pyarrow and (
+                self.format == "parquet"
+                or (".parquet" in split.path.lower() and self.format_of(split.path) == "parquet")
+            ):
+                from .tables.parquet import require_pyarrow
 
-            require_pyarrow(InputError)
-        return splits
+                require_pyarrow(InputError)
+                may_lack_pyarrow = False
+            yield split
 
     def for_file(self, split: Split) -> InputFormat:
         format = self.format_of(split.path)
@@ -101,15 +108,15 @@ class Records(InputFormat):
 
     def _table(self, format: str, path: str = "") -> InputFormat:
         if format == "access":
-            from .access_log import AccessLog
+            from .tables.access_log import AccessLog
 
             return AccessLog(self.selection, self.encoding)
         if format == "jsonl":
-            from .json_fields import JsonFields
+            from .tables.json_fields import JsonFields
 
             return JsonFields(self.selection, self.encoding)
         if format == "parquet":
-            from .parquet import ParquetFields
+            from .tables.parquet import ParquetFields
 
             return ParquetFields(self.selection)
         return Delimited(self.selection, self._settings(format == "csv", path), self.encoding)

@@ -1,27 +1,26 @@
 """Test that a job has one answer: run it in other ways that the engine is free to choose, and compare."""
 
 import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from typing import IO, Any, NamedTuple
 
+from ..commit.receipt import Origin
 from ..components import Reducer
 from ..configuration import as_configuration, using
-from ..engines.base import Engine, Runner
-from ..engines.local import Local
+from ..driver.hooks import Hooks
+from ..driver.sources import PathLike, Source
+from ..driver.summary import Summary
+from ..engines.base import Engine
+from ..engines.inline import Inline
+from ..engines.local.engine import Local
 from ..errors import Error, InputError, JobError
-from ..execution.summary import Summary
 from ..job import Job
-from ..plan import Step
+from ..planning.steps import Step
 from ..result import Items, Result
-from ..running import PathLike, Source
-from ..scratch import Scratch
-from ..shipping import Classes
-from ..signals import unwinding_on_termination
-from ..tasks.attempt import Context
-from ..tasks.receipt import Origin
+from ..storage.scratch import Scratch
+from ..support.signals import unwinding_on_termination
 from .comparing import Comparer, Difference
-from .engines import Start, altered
 from .replay import Replay
 from .variants import Variant, variants_of, with_a_cut
 
@@ -33,6 +32,15 @@ _AS_GIVEN = "as the job is"
 _SPLIT_ADVICE = (
     "Each split has a fresh mapper, and each worker its own globals, so neither can count, number or remember records. "
     "Move that to a Reducer, which sees a whole partition in order. To see a file whole, use input=mf.WholeFiles()."
+)
+_INLINE = "in this process, with no workers"
+_INLINE_ADVICE = (
+    "Workers get the job, and what it uses of your own modules. They do not get what was changed inside a library, "
+    "and their sets and hash() have an order of their own. Make such changes in setup(), and sort what leaves a set."
+)
+_COMPILER_ADVICE = (
+    "Compiling must never change an answer. If the job uses nothing random, this is a fault in mapfold: "
+    "please report it, and meanwhile run with --no-compile."
 )
 _RERUN_ADVICE = (
     "Look for random numbers, the time, the order of a set, and globals that the job changes. "
@@ -52,22 +60,22 @@ def check(
 
     Otherwise raise a JobError that names the first key that differs.
     """
-    with checked(job, source, to, engine, options) as engine:
-        return job.run(source, to, engine=engine, **options)
+    with checked(job, source, to, engine, options) as hooks:
+        return job.run(source, to, engine=engine, hooks=hooks, **options)
 
 
 @contextmanager
 def checked(
     job: Job, source: Source | Sequence[Source], to: object, engine: Engine | None, options: dict[str, Any]
-) -> Iterator[Engine]:
-    """Check the job, and give the engine for the run that counts. `options` are the rest of those for `job.run`."""
+) -> Iterator[Hooks]:
+    """Check the job, and give the hooks for the run that counts. `options` are the rest of those for `job.run`."""
     with unwinding_on_termination(), closing(Scratch(getattr(engine, "tmp", None))) as scratch:
         sources = list(source) if isinstance(source, (list, tuple)) else [source]
         with using(as_configuration(options.get("config"))):
             replay = Replay(scratch.path, to, options.get("overwrite", False), Origin(job.steps, sources))
-        engine = altered(engine, replay.start)
-        _Check(job, sources, engine, {**options, "keep": True}).run()
-        yield engine
+        trial = {**options, "keep": True, "hooks": Hooks(on_listing=replay.trial)}
+        _Check(job, sources, engine or Local(), trial).run()
+        yield Hooks(on_listing=replay.replayed)
 
 
 class _Way(NamedTuple):
@@ -77,6 +85,7 @@ class _Way(NamedTuple):
     advice: str
     steps: Sequence[Step]
     engine: Engine
+    options: Mapping[str, Any] = {}  # for `job.run`
 
 
 class _Check:
@@ -102,12 +111,22 @@ class _Check:
             plain[index] = variants[0].step
         is_stored = all(isinstance(source, (Items, Result)) for source in self.sources)
         other_splits = self._other_splits(summary)
+        cutting = {"hooks": self.options["hooks"]._replace(cuts_every_stream=True)}
         steps = [with_a_cut(step) if index or is_stored else step for index, step in enumerate(plain)]
-        yield _Way("with other splits", _SPLIT_ADVICE, steps, other_splits)
+        yield _Way("with other splits", _SPLIT_ADVICE, steps, other_splits, cutting)
         for index, variants in self.variants.items():
             yield from (self._way(index, variant, self._large_tasks(summary)) for variant in variants[1:])
         if advice := dict.fromkeys(variants[0].advice for variants in self.variants.values()):
-            yield _Way("combined in other splits", "\n".join(advice), self.job.steps, other_splits)
+            yield _Way("combined in other splits", "\n".join(advice), self.job.steps, other_splits, cutting)
+        if self.options.get("compile") is not False and not all(step.is_built_in for step in self.job.steps):
+            yield _Way("in the interpreter", _COMPILER_ADVICE, self.job.steps, self.engine, {"compile": False})
+            if self.options.get("compile") is None:  # a small input is not compiled unasked
+                eager = {"hooks": self.options["hooks"]._replace(plans_for_large_input=True)}
+                yield _Way("compiled", _COMPILER_ADVICE, self.job.steps, self.engine, eager)
+        if not isinstance(self.engine, Inline):
+            yield _Way(_INLINE, _INLINE_ADVICE, self.job.steps, Inline(self.engine.task_budget, self.engine.tmp))
+            # The run that counts comes next, and would start from any globals that the inline one has changed.
+            yield _Way("after a run in this process", _RERUN_ADVICE, self.job.steps, self.engine)
 
     def _way(self, index: int, variant: Variant, engine: Engine) -> _Way:
         steps = self.job.steps
@@ -115,7 +134,7 @@ class _Check:
         return _Way(how, variant.advice, (*steps[:index], variant.step, *steps[index + 1 :]), engine)
 
     def _other_splits(self, summary: Summary) -> Engine:
-        engine = altered(self.engine, _cutting_compressed_files)
+        engine = copy.copy(self.engine)
         total = max(summary.bytes, summary.records * _LEAST_RECORD_BYTES, 1)
         size = max(total // _SPLITS, 1)
         # If the job's own splits are about that small, try large ones.
@@ -159,15 +178,17 @@ class _Check:
         steps = self.job.steps
         ranks = any(step.ranked or isinstance(step.reducer, Reducer) for step in steps)
         with self._result(way, sources) as result:
-            return Comparer(expected.summary.pairs, ranks).difference(expected, result)
+            comparer = Comparer(expected.summary.pairs, ranks)
+            difference = comparer.difference(expected, result)
+            if difference and way.how == _INLINE and any(step.partitioner for step in steps):
+                # A partitioner may use hash(), by which this process puts keys in other parts than any worker does.
+                with suppress(JobError), _by_key(expected) as one, _by_key(result) as other:
+                    return comparer.difference(one, other)
+            return difference
 
     def _result(self, way: _Way, sources: list[Any]) -> Result:
-        return self.job.replace(steps=way.steps).run(sources, engine=way.engine, **self.options)
+        return self.job.replace(steps=way.steps).run(sources, engine=way.engine, **{**self.options, **way.options})
 
 
-def _cutting_compressed_files(start: Start, context: Context, classes: Classes) -> Runner:
-    """The engine takes the trouble only for large ones."""
-    runner = start(context, classes)
-    cut = runner.cut
-    vars(runner)["cut"] = lambda inputs, cutting: cut(inputs, cutting._replace(deal_from=0))
-    return runner
+def _by_key(result: Result) -> Result:
+    return Job().top(by="key").run(result)

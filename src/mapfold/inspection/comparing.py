@@ -13,7 +13,7 @@ from .brief import brief
 Pair = tuple[Any, Any]
 NO_PAIR = "no such pair"
 _LEAST_ERROR = 1e-12
-_RESIDUE = 1e-7  # what may be left when large amounts cancel out
+_FEWEST_ROUNDED_DIGITS = 3
 _DECIMAL = re.compile(r"(-?\d+\.\d+(?:e[-+]?\d+)?|-?\d+e-\d+)")
 
 
@@ -57,7 +57,7 @@ class Comparer:
         try:
             return self._same(one, other)
         except Exception:  # such as a value that holds itself, or a function
-            from ..pickling import dump_value
+            from ..sending.pickling import dump_value
 
             return dump_value(one) == dump_value(other)
 
@@ -86,7 +86,7 @@ class Comparer:
 
     def _close(self, one: str, other: str) -> bool:
         """Numbers as they are printed."""
-        if one == other or math.isclose(float(one), float(other), rel_tol=self.error, abs_tol=_RESIDUE):
+        if one == other or math.isclose(float(one), float(other), rel_tol=self.error):
             return True
         # Rounding turns a difference in the 16th digit into one in the last that is kept: 20.35 is 20.3 or 20.4.
         # A faulty job is hardly ever that close for every key, in every way that it is run.
@@ -94,7 +94,8 @@ class Comparer:
         if not (first.is_finite() and second.is_finite()):
             return False
         place = min(int(first.as_tuple().exponent), int(second.as_tuple().exponent))
-        return place < 0 and abs(first - second) == Decimal(10) ** place
+        is_fine = max(first.adjusted(), second.adjusted()) - place >= _FEWEST_ROUNDED_DIGITS - 1
+        return place < 0 and is_fine and abs(first - second) == Decimal(10) ** place
 
 
 def _holds_float(value: Any) -> bool:

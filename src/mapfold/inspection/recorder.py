@@ -2,18 +2,19 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import partial, reduce
+from functools import partial
 from typing import Any, cast
 
 from ..components import Mapper, MaybePairs, Reducer, Split
 from ..display.text import harmless
 from ..errors import Error
-from ..kernels import Merge, PairWriter, Sink, Values, add_values, key_bytes, may_hold_pairs, read_pairs
-from ..plan import BulkReducer, Function
+from ..kernels import FoldAccumulator, Merge, PairWriter, Sink, Values, key_bytes, may_hold_pairs, read_pairs
+from ..planning.steps import BulkReducer, Function
 from ..shuffle.pieces import Partition
 from ..shuffle.runs import merge_range
-from ..tasks.attempt import Attempt, Outcome, Task
+from ..tasks.attempt import Attempt
 from ..tasks.failures import is_fatal, summarize
+from ..tasks.map_result import MapResult
 from ..tasks.map_task import MapTask
 from ..tasks.reduce_task import ReduceTask
 from ..tasks.watching import Watcher
@@ -27,6 +28,8 @@ _PAIRS_TO_FOLLOW = 20_000
 class Recorder(Watcher):
     """Notes the first `room` rows of the first `room` sections that have any, and counts the rest."""
 
+    sees_each_split = True
+
     def __init__(self, room: int) -> None:
         self.room = room
         self.sections: list[Section] = []
@@ -37,46 +40,37 @@ class Recorder(Watcher):
         self.is_watching = False
         self.bytes = self.records = self.filled = 0
 
-    def run(self, task: Task, attempt: Attempt) -> None:
+    def run(self, run: Callable[[], Any], task: Any, attempt: Attempt) -> tuple[Any, Notes | None]:
         if not isinstance(task, (MapTask, ReduceTask)):
-            return task.run(attempt)
-        self.task, self.attempt, self.step = task, attempt, attempt.plan.steps[task.step]
-        self.summands = _Summands(self.room, is_wanted=self.step.sums and isinstance(task, MapTask))
-        failure = None
+            return run(), None
+        self.task, self.attempt, self.planned = task, attempt, attempt.plan.steps[task.step]
+        self.step, folds_in_table = self.planned.step, self.planned.aggregate.is_stock and isinstance(task, MapTask)
+        self.summands = _Summands(self.room, is_wanted=folds_in_table)
+        result = failure = None
         try:
-            task.run(attempt)
-            if self.step.sums and isinstance(task, MapTask):
+            result = run()
+            if folds_in_table:
                 with suppress(Exception):  # what is wrong with a run is for the reduce task to say
                     self._read_sums()
         except Error as error:
             failure = error
             for row in self.unfinished[-1:]:
                 row.problem = "failed"
-        self._end_split()
+        self._end_split(result.records if isinstance(result, MapResult) else 0)
         if isinstance(task, MapTask) and self.step.combining and (self.combining.rows or not failure):
             self.sections.append(self.combining)
-        if failure:
-            attempt.outcome = Outcome()
-        attempt.outcome.notes = Notes(task.step, self.sections, failure)
+        return result, Notes(task.step, self.sections, failure)
 
-    def split(self, split: Split) -> bool:
-        self._end_split()
-        self.mapping = self._begin("map", self._name_of(split))
+    def split(self, split: Split, records_before: int) -> bool:
+        self._end_split(records_before)
+        self.mapping = self._begin("map", _name_of(split))
         self.is_watching = self.filled < self.room and self.bytes < _BYTES_TO_WATCH
         self.bytes += split.size
         if not self.is_watching:
             self.summands.give_up()
         return self.is_watching
 
-    def _name_of(self, split: Split) -> str:
-        is_stored = cast(MapTask, self.task).inputs[len(self.sections)].is_stored
-        if is_stored or (split.start, split.end) == (0, None):
-            return split.path
-        end = split.start + split.size if split.file else split.end
-        return f"{split.path}, {'bytes' if split.file else 'from'} {brief(split.start)} to {brief(end)}"
-
-    def _end_split(self) -> None:
-        records = self.attempt.outcome.records
+    def _end_split(self, records: int) -> None:
         self.mapping.count = max(records - self.records, len(self.mapping.rows))
         self.records = records
 
@@ -123,7 +117,7 @@ class Recorder(Watcher):
     def groups(self, merge: Merge, partition: Partition | None) -> Merge:
         part: object = self.step.combining
         if partition is None:
-            if self.step.sums:
+            if self.planned.aggregate.is_stock:
                 return merge  # the hash table has done some of the adding; `_read_sums` sees the whole
             section = self.combining
         elif cast(ReduceTask, self.task).is_ranking:
@@ -137,10 +131,10 @@ class Recorder(Watcher):
         return cast(Merge, _WatchedMerge(merge, self, section, room))
 
     def _read_sums(self) -> None:
-        """A stock sum is made inside the hash table, with no call to watch. So read the runs that the table wrote."""
-        context, layout = self.attempt.context, self.step.layout._replace(grouped=False)
-        extents = [run.between(b"", None) for run in self.attempt.outcome.runs]
-        merge = merge_range(extents, b"", None, layout, context.folder, context.budget, lambda _: None)
+        """A stock fold works inside the hash table, with no call to watch. So read the runs that the table wrote."""
+        context, layout = self.attempt.context, self.planned.layout._replace(grouped=False)
+        extents = [run.between(b"", None) for run in self.attempt.runs]
+        merge = merge_range(extents, layout, context.folder, context.budget)
         rows = self.combining.rows
 
         def note(key: Any, sums: Iterator[Any]) -> None:
@@ -148,11 +142,8 @@ class Recorder(Watcher):
             for total in sums:
                 pairs.add((key, total))
             rows.append(Row(brief_key(key), self.summands.of(key), pairs))
-            if len(rows) == self.room:
-                raise _Enough
 
-        with suppress(_Enough):
-            merge.reduce(note, Sink())
+        merge.reduce(note, Sink(), self.room)
         merge.reduce(lambda key, sums: None, Sink())
         self.combining.count = merge.groups
 
@@ -174,8 +165,11 @@ class Recorder(Watcher):
         return Series(self.room, brief_pair)
 
 
-class _Enough(Exception):
-    """Leaves a merge between two keys, so that it can go on unwatched."""
+def _name_of(split: Split) -> str:
+    if split.is_stored or (split.start, split.end) == (0, None):
+        return split.path
+    end = split.start + split.size if split.file else split.end
+    return f"{split.path}, {'bytes' if split.file else 'from'} {brief(split.start)} to {brief(end)}"
 
 
 class _Summands:
@@ -221,15 +215,17 @@ class _WatchedMerge:
     def reduce(self, function: Function, sink: Sink) -> None:
         self._reduce(function, sink, partial(self.merge.reduce, function))
 
-    def add_up(self, sink: Sink) -> None:
-        self._reduce(lambda key, values: [(key, reduce(add_values, values, 0))], sink, self.merge.add_up)
+    def fold(self, accumulator: FoldAccumulator, sink: Sink, is_final: bool) -> None:
+        def fold(key: Any, values: Iterator[Any]) -> list[tuple[Any, Any]]:
+            state = accumulator.combine(values)
+            return [(key, accumulator.finish(state) if accumulator.finish else state)]
+
+        self._reduce(fold, sink, lambda sink: self.merge.fold(accumulator, sink, is_final))
 
     def _reduce(self, function: Function, sink: Sink, unwatched: Callable[[Sink], None]) -> None:
         before = self.merge.groups
         try:
-            if len(self.section.rows) < self.room:
-                with suppress(_Enough):
-                    self.merge.reduce(partial(self._call, function), sink)
+            self.merge.reduce(partial(self._call, function), sink, max(self.room - len(self.section.rows), 0))
             unwatched(sink)
         finally:
             self.section.count += self.merge.groups - before
@@ -256,8 +252,6 @@ class _WatchedMerge:
             yield from pairs
         finally:
             _read_on(values, seen)
-        if len(self.section.rows) == self.room:
-            raise _Enough
 
     def unwrap(self, sink: Sink, limit: int | None) -> None:
         rows = self.section.rows

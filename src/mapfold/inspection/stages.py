@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from ..components import Fold
 from ..display.text import harmless, plural
-from ..plan import Plan, Step, name_of
+from ..planning.plan import PhysicalStep, Plan
+from ..planning.steps import Step, name_of
 from .brief import brief_key
 from .notes import Row, Section, Series
 
@@ -34,7 +35,8 @@ class Stage(NamedTuple):
 
 def stages_of(plan: Plan, index: int, sections: Sequence[Section], room: int) -> Iterator[Stage]:
     """`sections` are those of one step, in the order of its tasks."""
-    step = plan.steps[index]
+    planned = plan.steps[index]
+    step = planned.step
     splits, combined, partitions, ranking = _sorted_out(sections)
     places = [str(section.name) for section in splits]
     for number, section in enumerate(splits, 1):
@@ -56,7 +58,7 @@ def stages_of(plan: Plan, index: int, sections: Sequence[Section], room: int) ->
         header = ("map task", "key → values", "pairs")
         yield _stage(f"Combine: {_combiner(step)}", header, combined, _combining, room)
     if partitions:
-        title = f"Shuffle: {_shuffle(step)}"
+        title = f"Shuffle: {_shuffle(planned)}"
         if step.reducer is None:
             yield _stage(title, ("partition", "pair"), partitions, _passing, room)
         else:
@@ -97,9 +99,10 @@ def _combiner(step: Step) -> str:
     return f"{name}, which as a fold is its own combiner" if isinstance(step.reducer, Fold) else name
 
 
-def _shuffle(step: Step) -> str:
+def _shuffle(planned: PhysicalStep) -> str:
+    step = planned.step
     chooser = name_of(step.partitioner) if step.partitioner else "Hadoop's hash"
-    route = f"keys go to partitions by {chooser}" if step.layout.partitioned else "all keys go to one partition"
+    route = f"keys go to partitions by {chooser}" if planned.layout.partitioned else "all keys go to one partition"
     return route + (f", grouped by {name_of(step.group_by)}" if step.group_by else "")
 
 

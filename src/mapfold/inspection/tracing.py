@@ -6,15 +6,15 @@ from functools import partial
 from itertools import takewhile
 from typing import IO, Any
 
-from ..engines.base import Engine, Runner, T
+from ..driver.hooks import Hooks, RunTasks
+from ..driver.sources import PathLike, Source
+from ..engines.base import T
 from ..errors import Error, UsageError
 from ..job import Job
-from ..plan import Plan
+from ..planning.plan import Plan
 from ..result import Result
-from ..running import PathLike, Source
-from ..shipping import Classes
-from ..tasks.attempt import Context, Outcome
-from .engines import Start, altered
+from ..tasks.attempt import Outcome
+from ..tasks.watching import Watcher
 from .notes import Notes, Section
 from .recorder import Recorder
 from .stages import Stage, stages_of
@@ -47,13 +47,12 @@ def trace(
     to: PathLike | IO[bytes] | None = None,
     *,
     rows: int = ROWS,
-    engine: Engine | None = None,
     **options: Any,
 ) -> Trace:
     """Run a job as `job.run` does, and note up to `rows` rows of each stage. An error carries the trace so far."""
     tracer = Tracer(rows)
     try:
-        result = job.run(source, to, engine=tracer.watching(engine), **options)
+        result = job.run(source, to, hooks=Hooks(tracing=tracer), **options)
     except Error as error:
         if text := tracer.text():
             error.add_note(f"\n{text}")
@@ -76,17 +75,15 @@ class Tracer:
     def text(self) -> str:
         return _as_text(self.stages, None)
 
-    def watching(self, engine: Engine | None) -> Engine:
-        return altered(engine, self._start)
+    @property
+    def watcher(self) -> Callable[[], Watcher]:
+        return partial(Recorder, self.rows)
 
-    def _start(self, start: Start, context: Context, classes: Classes) -> Runner:
-        plan = context.plan._replace(steps=tuple(step._replace(as_taught=True) for step in context.plan.steps))
-        runner = start(context._replace(plan=plan, watcher=partial(Recorder, self.rows)), classes)
-        vars(runner).update(run=partial(self._run, runner.run), close=partial(self._end, runner.close, context.plan))
-        return runner
+    def watching(self, run: RunTasks) -> RunTasks:
+        return partial(self._run, run)
 
     def _run(
-        self, run: Callable[..., Iterator[tuple[int, T, Outcome]]], tasks: Iterable[T], report: Callable[[int], None]
+        self, run: RunTasks, tasks: Iterable[T], report: Callable[[int], None]
     ) -> Iterator[tuple[int, T, Outcome]]:
         """Notes are taken in the order of the tasks, so a failure is raised once all before it are in."""
         waiting: dict[int, Notes | None] = {}
@@ -94,13 +91,12 @@ class Tracer:
         turn = 0
         for index, task, outcome in run(takewhile(lambda _: not failed, tasks), report):
             notes = waiting[index] = outcome.notes
-            outcome.notes = None
             for section in notes.sections if notes and index >= self.rows else ():
                 section.rows, section.hooks = [], {}  # earlier tasks have given all that can be shown
             if notes and notes.error:
                 failed.append(index)
             else:
-                yield index, task, outcome
+                yield index, task, outcome._replace(notes=None)
             while turn in waiting:
                 if notes := waiting.pop(turn):
                     self.steps.setdefault(notes.step, []).extend(notes.sections)
@@ -108,8 +104,7 @@ class Tracer:
                         raise notes.error
                 turn += 1
 
-    def _end(self, close: Callable[[], None], plan: Plan) -> None:
-        close()
+    def end(self, plan: Plan) -> None:
         steps, self.steps = self.steps, {}
         for index, sections in steps.items():
             prefix = f"Step {index + 1}. " if len(plan.steps) > 1 else ""

@@ -6,13 +6,14 @@ from functools import cached_property, reduce
 from itertools import chain, islice
 from typing import Any, NamedTuple, Self, cast
 
-from ..components import Component, Fold, Mapper, MaybePairs, Pairs, Reducer
-from ..plan import BulkMapper, BulkReducer, Step, is_stock, name_of
+from ..components import Component, Fold, Mapper, MaybePairs, Pairs, Reducer, is_built_in
+from ..planning.steps import BulkMapper, BulkReducer, Step, keeps_state, name_of
 
 _COMBINER_ADVICE = (
     "A combiner may run any number of times, on any share of a key's values, so it must not change what the reducer "
     "makes of them. Remove it, or have it give what the mapper gives. A mean of means is not the mean: make mf.Mean() "
-    "the reducer, or add up (value, 1) pairs with combiner=mf.Sum() and divide in the reducer."
+    "the reducer, or add up (value, 1) pairs with combiner=mf.Sum() and divide in the reducer. "
+    "For floats that cancel out, use mf.Sum(), which is exact."
 )
 _FOLD_ADVICE = (
     "A key's values may be added to several states, which are then merged. So start() must give a new, empty state, "
@@ -30,7 +31,7 @@ def variants_of(step: Step) -> list[Variant]:
     """The first, if there are any, does without the combiner or the merge."""
     part = step.combining
     name = name_of(part)
-    if part is None or isinstance(part, BulkReducer) or (isinstance(step.reducer, Fold) and is_stock(part)):
+    if part is None or isinstance(part, BulkReducer) or (isinstance(step.reducer, Fold) and is_built_in(part)):
         return []
     if isinstance(step.reducer, Fold):
         return [
@@ -53,14 +54,12 @@ def variants_of(step: Step) -> list[Variant]:
 
 def with_a_cut(step: Step) -> Step:
     """For a step that reads stored pairs. The engine cuts those between blocks, and one may hold them all."""
-    may_keep_state = isinstance(step.mapper, Mapper) and not is_stock(step.mapper)
+    may_keep_state = keeps_state(step.mapper) and not is_built_in(step.mapper)
     is_cut = may_keep_state and not isinstance(step.mapper, BulkMapper)
     return step._replace(mapper=_Restarting(step.mapper)) if is_cut else step
 
 
 class _Wrapper(Component):
-    runs_user_code = True
-
     def __init__(self, part: Any) -> None:
         self.part, self.__name__ = part, name_of(part)
 

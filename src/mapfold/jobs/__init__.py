@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from .. import lazy
+from ..support import lazy
 
 if TYPE_CHECKING:
     from .indexing import index as index

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import Any
 
-from ..components import InputFormat, Pairs
-from ..formats.output import Text
+from ..components import InputFormat, Pairs, Shape, Trait, built_in, declares, is_built_in
+from ..formats.output.base import Text
 from ..formats.records import Record, Records
 from ..job import Job
 from ..kernels import postings_row
-from ..plan import Recipe, StockMapper
+from ..planning.steps import CountingMapper, MakeOperator
 from .word_counts import Words
 
 # Raise this when the layout or the token rules change, and keep `lookup` reading the earlier ones.
@@ -26,27 +26,28 @@ def as_stored(word: str) -> str:
     return word.translate(_ESCAPES)
 
 
-class WordsByFile(StockMapper):
+class WordsByFile(CountingMapper):
     """Gives (word, (path, count))."""
-
-    counts_by_path = True
 
     def __init__(self, words: Words) -> None:
         self.words = words
+        declares(Trait.STATELESS | Trait.BUILT_IN | Trait.COUNTS_BY_PATH if is_built_in(words) else Trait.NONE)(self)
 
     def map(self, key: Any, record: Record) -> Pairs[str, tuple[str, int]]:
         words = (word for word, _ in self.words.map(key, record))
         while counts := Counter(islice(words, _BATCH)):
             yield from [(as_stored(word), (self.split.path, count)) for word, count in counts.items()]
 
-    def recipe(self, format: InputFormat) -> Recipe | None:
-        return self.words.recipe(format)
+    def operator(self, shape: Shape) -> MakeOperator | None:
+        return self.words.operator(shape, by_path=True)
 
 
+@built_in
 def index_row(word: str, postings: Iterator[tuple[str, int]]) -> Pairs[str, tuple[Any, ...]]:
     return [(word, postings_row(postings))]
 
 
+@built_in
 class IndexText(Text):
     def __init__(self, words: Words) -> None:
         super().__init__(escape=True, columns=COLUMNS)

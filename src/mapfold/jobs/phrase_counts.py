@@ -1,34 +1,34 @@
 """Counts of given phrases."""
 
 from collections.abc import Iterable, Iterator, Set
+from functools import partial
 from itertools import chain, repeat
 from typing import Any
 
-from ..components import InputFormat, Pairs, Reducer, Split
+from ..components import InputFormat, Pairs, Reducer, Shape, Split, Trait, built_in, declares
 from ..errors import UsageError
 from ..folds import Sum
-from ..formats.lines import Lines
-from ..formats.output import Text
+from ..formats.output.base import Text
 from ..formats.records import Record, Records, texts_of
-from ..formats.running_text import RunningText
+from ..formats.text.lines import Lines
+from ..formats.text.running_text import RunningText
 from ..job import Job
-from ..kernels import Sink, Tally, add_postings
-from ..plan import Recipe, StockMapper
-from ..text.composing import TOO_MANY_MARKS, check_marks, has_too_many_marks
-from ..text.lists import WordList, as_side_files, entries
-from ..text.phrases import Literals, Patterns, PhraseSet
+from ..kernels import Sink, TextCounter, add_postings
+from ..planning.steps import TEXT_SHAPES, CountingMapper, MakeOperator
+from ..tokens.composing import TOO_MANY_MARKS, check_marks, has_too_many_marks
+from ..tokens.lists import WordList, as_side_files, entries
+from ..tokens.phrases import BARRIER, Literals, Patterns, PhraseSet
 
 _BATCH = 1 << 16  # characters of records to search at once
 _FILE_MARK = -1  # a key that sorts before every phrase's place
 
 
-class Phrases(StockMapper):
+@declares(Trait.BUILT_IN | Trait.STATELESS | Trait.COUNTS)
+class Phrases(CountingMapper):
     """A mapper that gives (phrase, 1) for each occurrence in a record. Each phrase is counted on its own.
 
     Each source is a list of phrases, or the path of a file with one a line.
     """
-
-    counts_any_line = True
 
     def __init__(self, *sources: WordList, regex: bool = False, ignore_case: bool = False) -> None:
         given = [phrase for source in sources for phrase in entries(source)]
@@ -45,8 +45,8 @@ class Phrases(StockMapper):
         scan.texts(_texts(record))
         return chain.from_iterable(repeat((self.phrases[place], 1), count) for place, count in sorted(scan.finish()))
 
-    def recipe(self, format: InputFormat) -> Recipe | None:
-        return (PhraseTally, (self.set, self.phrases, None)) if type(format) is Lines else None
+    def operator(self, shape: Shape) -> MakeOperator | None:
+        return partial(PhraseCounter, self.set, self.phrases, shape, False) if shape in TEXT_SHAPES else None
 
 
 def _texts(record: Record) -> tuple[str, ...]:
@@ -67,49 +67,54 @@ def _check(phrase: object) -> None:
         raise UsageError(f"the phrase {phrase!a} is not valid Unicode") from None
 
 
-class PhraseTally(Tally):
-    """Counts in whole blocks. With `running`, they are those of one split, and each line continues the one before."""
-
-    saved = 0
+class PhraseCounter(TextCounter):
+    """Gives each phrase's count under its item or, with no `items`, under its place."""
 
     def __init__(
-        self, sink: Sink, budget: int, phrases: PhraseSet, items: tuple[Any, ...] | None, running: RunningText | None
+        self, phrases: PhraseSet, items: tuple[Any, ...] | None, shape: Shape, by_path: bool, sink: Sink, budget: int
     ) -> None:
-        self.target, self.items, self.running = sink, items, running
-        self.search = phrases.scan(wrapped=running is not None)
-        self.interruptions = 0
+        super().__init__(sink, budget, by_path)
+        self.target, self.items, self.shape = sink, items, shape
+        self.search = phrases.scan(wrapped=shape not in (Shape.LINE, Shape.CELLS))
+        if shape is Shape.RUNNING_LINE:
+            self.gap = BARRIER
+        elif shape is not Shape.LINE:
+            self.separator = BARRIER
 
-    def can_take(self, block: bytearray) -> bool:
-        return not has_too_many_marks(block)  # its size is no matter, since no key comes from the text
+    def can_take(self, text: bytearray) -> bool:
+        return not has_too_many_marks(text)  # its size is no matter, since no key comes from the text
 
-    def scan(self, block: bytearray) -> list[int]:
-        if self.running and self.running.interruptions != self.interruptions:
-            self.interruptions = self.running.interruptions
-            self.search.interrupt()
-        self.search.lines(block, apart=self.running is None)
-        return []
+    def count(self, text: bytearray) -> None:
+        if self.separator == BARRIER:
+            self.search.joined(text)
+        else:
+            self.search.lines(text, apart=self.shape is Shape.LINE)
 
-    def flush(self) -> int:
-        counts = self.search.finish()
+    def end(self) -> None:
+        if self.shape is Shape.RUNNING_LINE:
+            self.search.joined(bytearray(BARRIER))  # the next split does not continue this one
+        super().end()
+
+    def close(self) -> None:
+        counts, path, items = self.search.finish(), self.path, self.items
         self.saved += sum(count - 1 for _, count in counts)
-        label, items = self.label, self.items
         self.target.drain(
-            [(items[place] if items else place, count if label is None else (label, count)) for place, count in counts]
+            [(items[place] if items else place, count if path is None else (path, count)) for place, count in counts]
         )
-        return 0
 
 
-class PhrasePlaces(StockMapper):
+class PhrasePlaces(CountingMapper):
     """Gives (a phrase's place, count). `by_file`, the count is (path, count), and one more pair marks each file."""
 
     def __init__(self, phrases: PhraseSet, by_file: bool) -> None:
-        self.set, self.counts_by_path, self.counts_any_line = phrases, by_file, not by_file
+        self.set, self.by_file = phrases, by_file
+        declares(Trait.BUILT_IN | Trait.STATELESS | (Trait.COUNTS_BY_PATH if by_file else Trait.COUNTS))(self)
 
     def setup(self) -> Pairs[int, Any]:
         # One search for each record would cost more than the searching itself, so records wait for company.
         self.waiting: dict[bool, list[str]] = {True: [], False: []}
         self.size = 0
-        return [(_FILE_MARK, (self.split.path, 0))] * self.counts_by_path
+        return [(_FILE_MARK, (self.split.path, 0))] * self.by_file
 
     def map(self, key: Any, record: Record) -> Pairs[int, Any] | None:
         texts = _texts(record)
@@ -126,14 +131,14 @@ class PhrasePlaces(StockMapper):
                 pairs += scan.finish()
                 texts.clear()
         self.size = 0
-        return [(place, (self.split.path, count)) for place, count in pairs] if self.counts_by_path else pairs
+        return [(place, (self.split.path, count)) for place, count in pairs] if self.by_file else pairs
 
-    def recipe(self, format: InputFormat) -> Recipe | None:
-        if type(format) not in (Lines, RunningText):
-            return None
-        return PhraseTally, (self.set, None, format if isinstance(format, RunningText) else None)
+    def operator(self, shape: Shape) -> MakeOperator | None:
+        is_text = shape in (*TEXT_SHAPES, Shape.RUNNING_LINE)
+        return partial(PhraseCounter, self.set, None, shape, self.by_file) if is_text else None
 
 
+@built_in
 class Totals(Reducer):
     """Gives (place, row) for every phrase, those that were not found included, in the order given."""
 
@@ -151,6 +156,7 @@ class Totals(Reducer):
         return enumerate(zip(self.phrases, self.counts, strict=True))
 
 
+@built_in
 class RowsByFile(Reducer):
     """As `Totals`, with a row for every phrase and file."""
 
@@ -180,6 +186,7 @@ class RowsByFile(Reducer):
         return [(place, ((self.phrases[place], path), counts.get(path, 0))) for path in self.paths]
 
 
+@built_in
 class InOrder:
     """A partitioner that gives each partition the next share of the places."""
 
@@ -190,10 +197,12 @@ class InOrder:
         return place * partitions // self.places
 
 
+@built_in
 def drop_places(place: int, rows: Iterator[tuple[Any, int]]) -> Pairs[Any, int]:
     return rows
 
 
+@built_in
 class PhraseInput(InputFormat):
     """Another input format, whose plain lines are read as running text."""
 

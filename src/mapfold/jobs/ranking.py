@@ -6,9 +6,8 @@ from typing import Literal
 from ..components import InputFormat, Mapper
 from ..errors import UsageError
 from ..folds import Sum
-from ..formats.output import Text
+from ..formats.output.base import Text
 from ..job import Job
-from ..plan import AtLeast
 
 Order = Literal["count", "item"]
 
@@ -27,11 +26,11 @@ def ranking(
         raise UsageError(f"sort must be 'count' or 'item', not {sort!r}")
     job = Job(
         mapper,
-        AtLeast(min_count) if min_count > 1 else Sum(),
-        combiner=Sum(),
+        Sum(),
         input=input,
         output=Text(escape=True, columns=(*columns, "count")),
         files=files,
         name=name,
     )
-    return job.top(n, by="value" if sort == "count" else "key")
+    (step,) = job.top(n, by="value" if sort == "count" else "key").steps
+    return job.replace(steps=[step._replace(least=min_count if min_count > 1 else None)])

@@ -7,11 +7,11 @@ from typing import IO, Any, NamedTuple
 
 from ..configuration import as_configuration, using
 from ..errors import InputError
-from ..files import METADATA, SUCCESS, exists, find_file, reading
 from ..kernels import hash_partition
-from ..text.tokenizer import Tokenizer
-from ..text.version1 import Version1Rules
-from ..urls import without_credentials
+from ..storage.files import METADATA, SUCCESS, exists, find_file, reading
+from ..storage.urls import without_credentials
+from ..tokens.tokenizer import Tokenizer
+from ..tokens.version1 import Version1Rules
 from .indexing import KIND, VERSION, as_stored
 
 

@@ -1,27 +1,27 @@
 """The most frequent values of a log or table."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
-from ..components import InputFormat, Pairs
+from ..components import InputFormat, Pairs, Shape, Trait, declares
 from ..errors import BadRecord, InputError, UsageError
-from ..formats.columnar import Columnar
-from ..formats.delimited import Delimited, Dialect, Settings
-from ..formats.lines import Lines
-from ..formats.pairs_as_rows import Stretching
+from ..formats.output.pairs_as_rows import Stretching
 from ..formats.records import Records
-from ..formats.selection import Condition, Selection, column_of, normal, parse_fields
-from ..formats.tabular import Layout, TextTable
+from ..formats.tables.delimited import Delimited, Dialect, Settings
+from ..formats.tables.selection import Selection, column_of, normal, parse_fields
+from ..formats.tables.tabular import Layout
 from ..job import Job
-from ..kernels import FieldTally
-from ..plan import Recipe, StockMapper, is_stock
-from ..text.patterns import compiled
+from ..kernels import FieldCounter, Operator, Sink
+from ..planning.steps import CountingMapper, MakeOperator
+from ..tokens.patterns import compiled
 from .ranking import Order, ranking
 
 _WHOLE_LINES = Dialect("\n", trims=False)
 
 
-class Field(StockMapper):
+@declares(Trait.BUILT_IN | Trait.STATELESS | Trait.COUNTS)
+class Field(CountingMapper):
     """A mapper that gives (field, 1), or (tuple of fields, 1). With no fields, it takes the record as it is.
 
     A field is a position, from 1, or a name in a dict. A line is cut at `delimiter`. With `pattern`, the first field
@@ -67,39 +67,20 @@ class Field(StockMapper):
     def _items(self, cells: Sequence[Any]) -> Sequence[Any]:
         cells = [normal(cell) if isinstance(cell, str) else cell for cell in cells]
         if self.pattern and cells:
-            if not (found := self._found(str(cells[0]))):
+            match = self.pattern.search(str(cells[0]))
+            if match is None or match[self.group] is None:
                 return ()
-            cells[0] = found[0]
+            cells[0] = match[self.group]
         return cells if len(cells) < 2 else [tuple(cells)]
 
-    def _found(self, text: str) -> tuple[str, ...]:
-        """What is left of a text after the pattern, if anything."""
-        if self.pattern is None:
-            return (text,)
-        match = self.pattern.search(text)
-        return () if match is None or (item := match[self.group]) is None else (item,)
+    def operator(self, shape: Shape) -> MakeOperator | None:
+        if (shape is Shape.LINE and not self.has_names) or (shape is Shape.CELLS and not self.selection.fields):
+            return partial(self._counter, shape)
+        return None
 
-    def _refine_one(self, chunk: str) -> Sequence[Any]:
-        return self._found(normal(chunk))
-
-    def _refine_several(self, chunk: str) -> Sequence[Any]:
-        return self._items(chunk.split("\0"))
-
-    def recipe(self, format: InputFormat) -> Recipe | None:
-        splitter: Any
-        conditions: Sequence[Condition] = ()
-        if type(format) is Lines and not self.has_names:
-            splitter, columns = (self.dialect, self.columns) if self.columns else (_WHOLE_LINES, [0])
-        elif isinstance(format, (TextTable, Columnar)) and is_stock(format) and not self.columns:
-            if not format.selection.fields:
-                return None
-            (splitter, columns), conditions = format.splitting(), format.selection.conditions
-        else:
-            return None
-        filters = [(column, each, *each.comparison) for column, each in zip(columns, conditions, strict=False)]
-        columns = columns[len(filters) :]
-        refine = self._refine_one if len(columns) == 1 else self._refine_several
-        return FieldTally, (refine, splitter, columns, filters, not self.pattern)
+    def _counter(self, shape: Shape, sink: Sink, budget: int) -> Operator:
+        cutting = (self.dialect(), self.columns) if self.columns else (_WHOLE_LINES(), [0])
+        return FieldCounter(sink, budget, self._items, cutting if shape is Shape.LINE else None, not self.pattern)
 
 
 def top(

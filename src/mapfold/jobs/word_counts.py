@@ -1,30 +1,29 @@
 """Word frequency."""
 
 from collections.abc import Iterable
+from functools import partial
 from itertools import chain, repeat
 from typing import Any
 
 from .. import limits
-from ..components import InputFormat, Pairs
+from ..components import InputFormat, Pairs, Shape, Trait, declares
 from ..errors import UsageError
-from ..formats.lines import Lines
 from ..formats.records import Record, Records, texts_of
 from ..job import Job
-from ..kernels import NgramTally, WordTally
-from ..plan import Recipe, StockMapper
-from ..text.lists import WordList, as_side_files
-from ..text.tokenizer import Tokenizer
+from ..kernels import NgramCounter, Operator, Sink, WordCounter
+from ..planning.steps import TEXT_SHAPES, CountingMapper, MakeOperator
+from ..tokens.lists import WordList, as_side_files
+from ..tokens.tokenizer import Tokenizer
 from .distinct import distinct
 from .ranking import Order, ranking
 
 
-class Words(StockMapper):
+@declares(Trait.BUILT_IN | Trait.STATELESS | Trait.COUNTS)
+class Words(CountingMapper):
     """A mapper that gives (token, 1), or (n-gram, 1). With `once`, each at most once for a record.
 
     The other arguments are those of Tokenizer.
     """
-
-    counts_any_line = True
 
     def __init__(
         self,
@@ -54,13 +53,16 @@ class Words(StockMapper):
     def _items(self, text: str) -> Iterable[str]:
         return self.tokenizer.stream(text) if self.ngram == 1 else self.tokenizer.ngrams(text, self.ngram)
 
-    def recipe(self, format: InputFormat) -> Recipe | None:
-        tokenizer = self.tokenizer
-        if type(format) is not Lines or self.once or not tokenizer.normalizer:
-            return None
+    def operator(self, shape: Shape, by_path: bool = False) -> MakeOperator | None:
+        can_count = shape in TEXT_SHAPES and not self.once and self.tokenizer.normalizer
+        return partial(self._counter, by_path) if can_count else None
+
+    def _counter(self, by_path: bool, sink: Sink, budget: int) -> Operator:
+        normalizer = self.tokenizer.normalizer
+        assert normalizer
         if self.ngram > 1:
-            return NgramTally, (tokenizer.normalizer, self.ngram)
-        return WordTally, (tokenizer.normalizer,)
+            return NgramCounter(sink, budget, by_path, normalizer, self.ngram)
+        return WordCounter(sink, budget, by_path, normalizer)
 
 
 def words(

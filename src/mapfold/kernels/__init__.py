@@ -6,32 +6,72 @@ These files are Python in Cython's pure mode. The build joins them into one exte
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from .access_log import *
-    from .automaton import *
-    from .cells import *
-    from .collector import *
-    from .columns import *
-    from .cursors import *
-    from .delimited import *
-    from .fields import *
-    from .json_lines import *
-    from .keys import *
-    from .lines import *
-    from .merge import *
-    from .normal import *
-    from .normalizer import *
-    from .partitions import *
-    from .pipes import *
-    from .postings import *
-    from .ranking import *
-    from .scatter import *
-    from .sink import *
-    from .slices import *
-    from .sums import *
-    from .tally import *
-    from .word_set import *
-    from .words import *
-    from .wrapping import *
-    from .writers import *
+    from .bytes.normal import is_inert, may_have_too_many_marks, needs_no_normalising
+    from .bytes.slices import measure_pairs
+    from .codec.keys import key_bytes
+    from .codec.pipes import KeyFieldOrder, KeyFieldPartitioner, copy_merged, drain_lines
+    from .codec.sink import Sink, map_records, may_hold_pairs
+    from .codec.writers import PairWriter, TextWriter, copy_pairs, read_pairs
+    from .counting.automaton import Automaton, AutomatonSearch
+    from .counting.counters import TextCounter
+    from .counting.fields import FieldCounter
+    from .counting.normalizer import Normalizer, as_line, readable
+    from .counting.postings import add_postings, postings_row
+    from .counting.word_set import WORD_END, WordSet
+    from .counting.words import NgramCounter, WordCounter
+    from .counting.wrapping import Unwrapper, has_closed_gap
+    from .machine.characters import CharacterTable
+    from .machine.mapping import MapMachine, WordMapper, WordNeedsLine
+    from .machine.reducing import ReduceMachine
+    from .machine.regex import Regex
+    from .scan.access_log import AccessLogSplitter
+    from .scan.batch import Batch, Operator
+    from .scan.cells import Splitter
+    from .scan.columns import ColumnSplitter, holds_utf8
+    from .scan.conditions import CellFilter
+    from .scan.delimited import BLANKS, RUNAWAY_QUOTE, DelimitedSplitter
+    from .scan.json_lines import JsonSplitter
+    from .scan.lines import (
+        LineReader,
+        bytes_in_lines,
+        count_filled_lines,
+        count_lines,
+        end_of_last_blank_line,
+        is_clean_utf8,
+        is_utf8,
+        read_into,
+        with_lf,
+    )
+    from .scan.prose import LineSplitter, PairSplitter, ParagraphSplitter, WholeSplitter
+    from .shuffle.accumulators import (
+        Adder,
+        CountAdder,
+        Extreme,
+        FoldAccumulator,
+        MeanAdder,
+        PaddingAdder,
+        check_summable,
+    )
+    from .shuffle.collector import Collector
+    from .shuffle.emptying import EmptyingRule
+    from .shuffle.hash_shuffle import BucketReader, BucketWriter, HashCollector
+    from .shuffle.merge import Merge, Values, first_group
+    from .shuffle.partitions import Partitioner, check_partition_names, hash_partition, partition_prefix
+    from .shuffle.ranking import CountRanker, Ranker, Router
 else:
     from ._core import *
+
+__all__ = [
+    "BLANKS", "RUNAWAY_QUOTE", "WORD_END", "AccessLogSplitter", "Adder", "Automaton", "AutomatonSearch", "Batch",
+    "BucketReader", "BucketWriter", "CellFilter", "CharacterTable", "Collector", "ColumnSplitter", "CountAdder",
+    "CountRanker", "DelimitedSplitter", "EmptyingRule", "Extreme", "FieldCounter", "FoldAccumulator", "HashCollector",
+    "JsonSplitter", "KeyFieldOrder", "KeyFieldPartitioner", "LineReader", "LineSplitter", "MapMachine", "MeanAdder",
+    "Merge", "NgramCounter", "Normalizer", "Operator", "PaddingAdder", "PairSplitter", "PairWriter",
+    "ParagraphSplitter", "Partitioner", "Ranker", "ReduceMachine", "Regex", "Router", "Sink", "Splitter",
+    "TextCounter", "TextWriter", "Unwrapper", "Values", "WholeSplitter", "WordCounter", "WordMapper", "WordNeedsLine",
+    "WordSet", "add_postings", "as_line", "bytes_in_lines", "check_partition_names", "check_summable", "copy_merged",
+    "copy_pairs", "count_filled_lines", "count_lines", "drain_lines", "end_of_last_blank_line", "first_group",
+    "has_closed_gap", "hash_partition", "holds_utf8", "is_clean_utf8", "is_inert", "is_utf8", "key_bytes",
+    "map_records", "may_have_too_many_marks", "may_hold_pairs", "measure_pairs", "needs_no_normalising",
+    "partition_prefix", "postings_row", "read_into", "read_pairs", "readable", "with_lf",
+]  # fmt: skip

@@ -4,9 +4,9 @@ import struct
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from ..compression import zstd
 from ..errors import OutputError
-from ..scratch import unique_path, writing_temporary
+from ..storage.compression import zstd
+from ..storage.scratch import unique_path, writing_temporary
 
 _HEADER = struct.Struct("<Q?")
 _BLOCKS_BETWEEN_TRIALS = 64

@@ -77,12 +77,12 @@ def range_starts(runs: Sequence[Run], count: int) -> list[bytes]:
 
 def merge_range(
     extents: Sequence[Extent],
-    start: bytes,
-    stop: bytes | None,
     layout: KeyLayout,
     folder: str,
     budget: int,
-    advance: Callable[[int], None],
+    stop: bytes | None = None,
+    start: bytes = b"",
+    advance: Callable[[int], None] | None = None,
 ) -> Merge:
     """Merge the runs' keys from `start` up to `stop`, in several passes if they are too many for one."""
 

@@ -1,1 +1,1 @@
-"""The map, reduce and write tasks, written once for all engines, and the commit of their output."""
+"""The tasks, written once for all engines. Each runs its part of the plan, and declares what it reads and writes."""

@@ -2,12 +2,16 @@
 
 import copy
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from enum import Enum
+from functools import partial
 from types import MappingProxyType
 from typing import Any, NamedTuple, Protocol, TypeVar
 
-from ..components import Component, Split
-from ..plan import Plan, is_stock
+from ..components import Component, is_built_in
+from ..planning.plan import Plan
+from ..sending.python_settings import adopt_settings, hash_none_alike
+from ..shuffle.blocks import Extent
 from ..shuffle.pieces import Piece
 from ..shuffle.runs import Run
 from .failures import blaming
@@ -23,59 +27,76 @@ class Context(NamedTuple):
     folder: str
     budget: int  # bytes for one task
     workers: int
-    watcher: Callable[[], Watcher] | None = None  # makes one for each attempt, if the job is traced
+    watcher: Callable[[], Watcher] = Watcher  # makes one for each attempt
+    python_settings: Mapping[str, Any] = {}
+
+    def adopted(self) -> "Context":
+        """Call this in each process that is sent the job."""
+        adopt_settings(self.python_settings)
+        if not all(is_built_in(each.step.partitioner) for each in self.plan.steps):
+            hash_none_alike()
+        return self
 
 
-class BadRecords:
-    """The bad records of one file."""
+class Reads(NamedTuple):
+    """The temporary files that a task reads. An engine may give it copies that hold just what it needs of them."""
 
-    def __init__(self) -> None:
-        self.count = 0
-        self.good = 0  # not counting blank ones
-        self.examples: list[tuple[int, Any, int, str]] = []  # the split's place in its task, key, index and reason
+    extents: Sequence[Extent] = ()
+    rows: range | None = None  # they hold pairs, of which it needs only these
+    first_key: bytes | None = None  # they are runs, of which it needs the keys from this one to the next task's
 
 
-class Outcome:
+class Writes(Enum):
+    """What a task's temporary files hold."""
+
+    SHUFFLE = "runs of keys and values"
+    RANKING = "runs of pairs in their final order"
+    PAIRS = "stored pairs"
+    OUTPUT = "pieces of the output"
+    COPIES = "splits of a stream"
+
+
+class Outcome(NamedTuple):
     """Nothing of an attempt counts until its outcome arrives, so one that dies can simply be run again."""
 
-    def __init__(self) -> None:
-        self.runs: list[Run] = []
-        self.pieces: list[Piece] = []
-        self.partition_names: set[str] = set()
-        self.counters: Counter[Any] = Counter()
-        self.records = 0
-        self.pairs = 0
-        self.groups = 0
-        self.facts: set[Any] = set()  # what the input format noted
-        self.bad: dict[str, BadRecords] = {}
-        self.splits: list[list[Split]] = []  # of each input of a CutTask
-        self.place = ""  # what a LocateTask found
-        self.notes: Any = None  # what a watcher saw
+    result: Any  # what the task's `run` returned
+    runs: list[Run]
+    pieces: list[Piece]
+    counters: Counter[Any]
+    notes: Any = None  # what a watcher saw
 
 
 class Attempt:
-    def __init__(self, context: Context, advance: Callable[[int], None]) -> None:
-        self.context, self.plan = context, context.plan
+    def __init__(self, context: Context, reads: Reads, advance: Callable[[int], None]) -> None:
+        self.context, self.plan, self.reads = context, context.plan, reads
         self.advance = advance  # reports bytes read
-        self.outcome = Outcome()
-        self.watcher = (context.watcher or Watcher)()
-        self._config = MappingProxyType(self.plan.config)
-        self._files = MappingProxyType(side_files(self.plan))
+        self.runs: list[Run] = []
+        self.pieces: list[Piece] = []
+        self.counters: Counter[Any] = Counter()
+        self.watcher = context.watcher()
+        config, files = MappingProxyType(self.plan.config), MappingProxyType(_side_files(self.plan))
+        self._given = {"config": config, "files": files, "counters": self.counters}
 
-    def fresh(self, part: T) -> T:
+    def start_again(self) -> None:
+        """Forget what has been written and counted. The files go with the job's folder."""
+        for gathered in self.runs, self.pieces, self.counters:
+            gathered.clear()
+
+    def fresh(self, part: T, **settings: Any) -> T:
         """A component's own copy for one split or partition. Functions are used as they are."""
         if not isinstance(part, Component):
             return part
-        if is_stock(part):
+        if is_built_in(part):
             part = copy.copy(part)
         else:
             with blaming("copying", part, "; create what cannot be copied in its setup()"):
                 part = copy.deepcopy(part)
-        part.config, part.files, part.counters = self._config, self._files, self.outcome.counters
+        vars(part).setdefault("scratch", self.context.folder)
+        vars(part).update(self._given, **settings)
         return part
 
 
-def side_files(plan: Plan) -> dict[str, Any]:
+def _side_files(plan: Plan) -> dict[str, Any]:
     if not plan.files:
         return {}
     from pathlib import Path
@@ -88,10 +109,16 @@ class Task(Protocol):
     def size(self) -> int:
         """The bytes that it will read."""
 
-    def run(self, attempt: Attempt) -> None: ...
+    @property
+    def reads(self) -> Reads: ...
+
+    @property
+    def writes(self) -> Writes: ...
+
+    def run(self, attempt: Attempt) -> Any: ...
 
 
-def run_task(task: Task, context: Context, advance: Callable[[int], None]) -> Outcome:
-    attempt = Attempt(context, advance)
-    attempt.watcher.run(task, attempt)
-    return attempt.outcome
+def run_task(task: Task, context: Context, advance: Callable[[int], None], reads: Reads | None = None) -> Outcome:
+    attempt = Attempt(context, reads or task.reads, advance)
+    result, notes = attempt.watcher.run(partial(task.run, attempt), task, attempt)
+    return Outcome(result, attempt.runs, attempt.pieces, attempt.counters, notes)

@@ -1,17 +1,16 @@
 """Cut whole files into splits. A cluster does that in tasks; one machine does it as its map tasks are drawn."""
 
-import os
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import IO, NamedTuple
 
-from ..components import Cutter, InputFormat, Split
-from ..files import File, identity
-from ..plan import is_stock
-from ..scratch import unique_path, writing_temporary
-from .attempt import Attempt
+from ..components import Cutter, InputFormat, Split, is_built_in
+from ..shuffle.pieces import Piece, format_of
+from ..storage.files import File
+from ..storage.scratch import unique_path, writing_temporary
+from .attempt import Attempt, Outcome, Reads, Writes
 from .failures import blaming
-from .map_task import Input
+from .temporary_splits import copy_at
 
 _LARGEST_STREAM_SPLIT = 32 << 20
 
@@ -30,40 +29,45 @@ class Cutting(NamedTuple):
         return self.fixed or min(max(dealt // self.workers, self.smallest), _LARGEST_STREAM_SPLIT)
 
     def cutter(self, folder: str) -> Cutter:
-        return Cutter(self.size, self.stream_size, self.deal_from, partial(_spool, folder))
+        return Cutter(self.size, self.stream_size, self.deal_from, partial(spooled, folder))
 
 
-def cut_input(input: Input, job_format: InputFormat, cutter: Cutter) -> Iterator[Split]:
-    format = input.format(job_format)
-    split = input.split
-    if split.file and split.file.size > cutter.size:
+def cut_split(split: Split, job_format: InputFormat, cutter: Cutter) -> Iterator[Split]:
+    format = format_of(split, job_format)
+    if split.file and split.file.size > cutter.size and not split.is_stored:
         split = split._replace(file=split.file.fingerprinted())
     splits = format.cut(split, cutter)
-    if is_stock(format):
+    if is_built_in(format):
         return splits
-    with blaming("the input format", format, f" on {input.split.path}"):
+    with blaming("the input format", format, f" on {split.path}"):
         return iter(list(splits))
 
 
 class CutTask(NamedTuple):
-    inputs: list[Input]
+    splits: list[Split]
     cutting: Cutting
+    reads: Reads = Reads()
+    writes: Writes = Writes.COPIES
 
     @property
     def size(self) -> int:
-        return sum(input.split.size for input in self.inputs)
+        return sum(split.size for split in self.splits)
 
-    def run(self, attempt: Attempt) -> None:
+    def run(self, attempt: Attempt) -> list[list[Split]]:
         cutter = self.cutting.cutter(attempt.context.folder)
-        attempt.outcome.splits += [list(cut_input(input, attempt.plan.input, cutter)) for input in self.inputs]
+        cuts = [list(cut_split(split, attempt.plan.input, cutter)) for split in self.splits]
+        copies = (split.file for splits in cuts for split in splits if split.file and split.is_copy)
+        attempt.pieces += (Piece(0, file.location, file.size, 0) for file in copies)
+        return cuts
 
 
-def copy_at(path: str) -> File:
-    status = os.stat(path)
-    return File(path, status.st_size, identity(status))
+def cuts_of(outcome: Outcome) -> Iterator[list[Split]]:
+    """What a CutTask made of each of its splits, with its copies where the engine keeps them."""
+    copies = (File(piece.path, piece.size, (0, 0)) for piece in outcome.pieces)
+    return ([each._replace(file=next(copies)) if each.is_copy else each for each in cut] for cut in outcome.result)
 
 
-def _spool(folder: str, fill: Callable[[IO[bytes]], object]) -> File:
+def spooled(folder: str, fill: Callable[[IO[bytes]], object]) -> File:
     path = unique_path(folder)
     with writing_temporary(path):
         with open(path, "xb") as file:

@@ -5,9 +5,11 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from ..errors import BadRecord, Error, InputError, JobError, OutputError, PairError
-from ..plan import is_stock, name_of
-from ..urls import without_credentials
+from ..components import is_built_in
+from ..errors import BadRecord, CannotCompile, Error, InputError, JobError, OutputError, PairError, RoutingError
+from ..kernels import WordNeedsLine
+from ..planning.steps import name_of
+from ..storage.urls import without_credentials
 
 # The mistakes of a first job: what Python says, and what to do.
 _HINTS = {
@@ -35,7 +37,9 @@ _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
 def is_fatal(error: BaseException) -> bool:
     """Whether an error says nothing about the record at hand, and so passes through as it is."""
-    return isinstance(error, (InputError, OutputError, JobError, MemoryError, KeyboardInterrupt))
+    return isinstance(
+        error, (InputError, OutputError, JobError, CannotCompile, MemoryError, KeyboardInterrupt, WordNeedsLine)
+    )
 
 
 def summarize(error: BaseException) -> str:
@@ -70,20 +74,29 @@ def _has_users_frame(error: BaseException) -> bool:
 
 
 def _is_own(filename: str) -> bool:
-    return filename.startswith(_PACKAGE) or filename.endswith((f"kernels{os.sep}_core.py", f"{os.sep}contextlib.py"))
+    return (
+        filename.startswith(_PACKAGE)
+        or filename.startswith("mapfold/kernels/")
+        or filename.endswith(f"{os.sep}contextlib.py")
+    )
 
 
 def title(role: str, part: object) -> str:
     """Such as 'the mapper parse (job.py, line 3)'."""
     if part is None:
         return "the job"
-    code = None if is_stock(part) else getattr(part, "__code__", None)
+    code = None if is_built_in(part) else getattr(part, "__code__", None)
     place = f" ({os.path.basename(code.co_filename)}, line {code.co_firstlineno})" if code else ""
     return f"{role} {name_of(part)}{place}"
 
 
-def failure(what: str, error: BaseException, advice: str = "") -> JobError:
+def failure(what: str, error: BaseException, advice: str = "", where: str = "") -> JobError:
     """A hint on the job's code takes the place of the advice, which is for bad data."""
+    if isinstance(error, RoutingError) and error.__cause__:
+        import reprlib
+
+        culprit = f"{title(error.role, error.part)} failed on the key {reprlib.repr(error.key)}"
+        return failure(culprit + where, error.__cause__)
     text, advice = describe(error), _hint(error) or advice
     return JobError(without_credentials(f"{what}:{'' if text[:1] == chr(10) else ' '}{text}{advice}"))
 

@@ -2,19 +2,26 @@
 
 from typing import Any, NamedTuple
 
-from .attempt import Attempt
-from .map_task import Input
+from ..components import Split
+from ..shuffle.pieces import format_of
+from .attempt import Attempt, Reads, Writes
+from .temporary_splits import as_given, reads_of
 
 
 class LocateTask(NamedTuple):
-    inputs: list[Input]  # just the one that has the record
+    split: Split
     key: Any
     record: int
+    writes: Writes = Writes.COPIES
 
     @property
     def size(self) -> int:
-        return self.inputs[0].split.size
+        return self.split.size
 
-    def run(self, attempt: Attempt) -> None:
-        (input,) = self.inputs
-        attempt.outcome.place = input.format(attempt.plan.input).locate(input.split, self.key, self.record)
+    @property
+    def reads(self) -> Reads:
+        return reads_of([self.split])
+
+    def run(self, attempt: Attempt) -> str:
+        (split,) = as_given([self.split], attempt.reads)
+        return format_of(split, attempt.plan.input).locate(split, self.key, self.record)

@@ -1,56 +1,72 @@
 """Where a task's pairs go: into the shuffle, into the ranking, or into a piece of output."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from contextlib import contextmanager
-from enum import Enum
 from typing import cast
 
-from ..folds import Count
-from ..formats.output import Text
-from ..kernels import Collector, CountRanker, Merge, PairWriter, Partitioner, Ranker, Router, Scatter, Sink
-from ..plan import AtLeast, Step
+from ..formats.output.base import Text
+from ..kernels import (
+    BucketWriter,
+    Collector,
+    CountRanker,
+    EmptyingRule,
+    HashCollector,
+    Merge,
+    PairWriter,
+    Partitioner,
+    Ranker,
+    Router,
+    Sink,
+)
+from ..planning.plan import PhysicalStep, Shuffle
 from ..shuffle.blocks import BlockFile, TemporaryFile
 from ..shuffle.pieces import Partition, Piece
 from ..shuffle.runs import KeyLayout, block_size, write_run
-from .attempt import Attempt
+from .attempt import Attempt, Writes
 from .reducing import combine_groups
 
 
-class Target(Enum):
-    SHUFFLE = "shuffle"
-    RANKING = "ranking"
-    PAIRS = "pairs"
-    TEXT = "text"
+class OpenSink:
+    """The counts are known once it has been closed."""
+
+    def __init__(self, sink: Sink) -> None:
+        self.sink = sink
+        self.pairs = 0
+        self.partition_names: Set[str] = frozenset()
 
 
 @contextmanager
-def open_sink(attempt: Attempt, step: Step, target: Target, budget: int, partition: Partition = 0) -> Iterator[Sink]:
-    """What the sink writes is entered in the attempt's outcome."""
-    if target is Target.SHUFFLE and not step.ranks_counts:
-        shuffle = _Shuffle(attempt, step, budget)
-        yield shuffle.collector
-        shuffle.close()
-    elif target in (Target.SHUFFLE, Target.RANKING):
-        runs = _Runs(attempt, KeyLayout())
-        collector = (_ranker if target is Target.RANKING else _scatter)(step, runs, budget)
-        yield collector
-        attempt.outcome.pairs += collector.close()
+def open_sink(
+    attempt: Attempt, planned: PhysicalStep, writes: Writes, budget: int, partition: Partition = 0
+) -> Iterator[OpenSink]:
+    """What the sink writes is entered in the attempt."""
+    if writes is Writes.SHUFFLE:
+        shuffle = _Shuffle(attempt, planned, budget)
+        yield (opened := OpenSink(shuffle.collector))
+        opened.pairs, opened.partition_names = shuffle.close()
+    elif writes is Writes.RANKING:
+        runs, step = _Runs(attempt, KeyLayout()), planned.step
+        ranker = CountRanker if planned.ranks_counts else Ranker
+        yield (
+            opened := OpenSink(
+                ranker(runs.spill, budget, runs.block_size, step.ranked == "value", step.limit, step.least)
+            )
+        )
+        opened.pairs = opened.sink.close()
     else:
         file: TemporaryFile
-        writer: Sink
-        if target is Target.PAIRS:
+        if writes is Writes.PAIRS:
             file = BlockFile(attempt.context.folder)
-            writer = PairWriter(file.write_block)
+            opened = OpenSink(PairWriter(file.write_block))
         else:
             file = TemporaryFile(attempt.context.folder)
-            writer = cast(Text, attempt.plan.output).writer(file.write)
+            opened = OpenSink(cast(Text, attempt.plan.output).writer(file.write))
         try:
-            yield writer
-            rows = writer.close()
+            yield opened
+            opened.pairs = opened.sink.close()
         finally:
             file.close()
-        attempt.outcome.pairs += rows
-        attempt.outcome.pieces.append(Piece(partition, file.path, file.size, rows))
+        attempt.pieces.append(Piece(partition, file.path, file.size, opened.pairs))
 
 
 class _Runs:
@@ -59,55 +75,49 @@ class _Runs:
         self.block_size = block_size(attempt.context.budget)
         self.written = 0
 
-    def spill(self, blocks: Iterator[bytes], has_values: bool) -> None:
-        context, runs = self.attempt.context, self.attempt.outcome.runs
+    def spill(self, blocks: Iterator[bytes], can_combine: bool) -> None:
+        context, runs = self.attempt.context, self.attempt.runs
         # A task's first runs are likely to stay in the page cache, and then compressing them would only cost time.
         compress = self.written > 2 * context.budget
         runs.append(write_run(blocks, context.folder, self.layout, 64 * context.workers, compress))
         self.written += runs[-1].offsets[-1]
 
 
-def _scatter(step: Step, runs: _Runs, budget: int) -> Collector:
-    return Scatter(runs.spill, budget, runs.block_size)
-
-
-def _ranker(step: Step, runs: _Runs, budget: int) -> Collector:
-    arguments = runs.spill, budget, runs.block_size, step.ranked == "value", step.limit
-    if step.ranks_counts:
-        return CountRanker(*arguments, step.reducer.count if isinstance(step.reducer, AtLeast) else 0)
-    return Ranker(*arguments)
-
-
 class _Shuffle:
-    """The mapper's pairs are grouped in one table. If there is a combiner, what it gives is grouped in a second."""
+    """The mapper's pairs are grouped in one table. What a combiner makes of them goes to a second, or to buckets."""
 
-    def __init__(self, attempt: Attempt, step: Step, budget: int) -> None:
-        self.attempt, self.step = attempt, step
-        self.runs = _Runs(attempt, step.layout)
-        self.partitioner = Partitioner(step.partitions, step.partitioner) if step.layout.partitioned else None
-        self.second_budget = budget // 4 if step.combining else 0
-        self.collector = (Collector if step.reducer else Router)(
-            self._spill,
-            budget - self.second_budget,
-            self.runs.block_size,
-            self.partitioner,
-            step.group_by,
-            summing=step.sums,
-            # A counting mapper's values are counts already.
-            counting=type(step.combining) is Count and step.counting_mapper is None,
-            keeps_all=not step.combining,
+    def __init__(self, attempt: Attempt, planned: PhysicalStep, budget: int) -> None:
+        self.attempt, self.planned, step, aggregate = attempt, planned, planned.step, planned.aggregate
+        self.runs = _Runs(attempt, planned.layout)
+        self.partitioner = Partitioner(step.partitions, step.partitioner) if planned.layout.partitioned else None
+        accumulator = aggregate.accumulator() if aggregate.accumulator else None
+        self.buckets: BucketWriter | None = None
+        self.collector: Collector
+        if planned.shuffle is Shuffle.HASH:
+            self.buckets = BucketWriter(self.runs.spill, budget // 2, self.runs.block_size)
+            self.collector = HashCollector(self._spill, budget // 2, accumulator, self.buckets)
+            return
+        self.second_budget = budget // 4 if aggregate.combiner else 0
+        rule = EmptyingRule(budget - self.second_budget, keeps_all=not (aggregate.combiner or accumulator))
+        kind, rounds = Router if planned.shuffle is Shuffle.ROUTE else Collector, aggregate.combiner is not step.reducer
+        self.collector = kind(
+            self._spill, rule, self.runs.block_size, accumulator, self.partitioner, step.group_by, rounds
         )
 
-    def _spill(self, blocks: Iterator[bytes], has_values: bool) -> None:
-        step = self.step
-        if not step.combining or not has_values:
-            self.runs.spill(blocks, has_values)
-            return
-        combined = Collector(self.runs.spill, self.second_budget, self.runs.block_size, self.partitioner, step.group_by)
-        combine_groups(self.attempt, step, Merge([blocks], b"", step.layout.partitioned, False), combined)
+    def _spill(self, blocks: Iterator[bytes], can_combine: bool) -> None:
+        planned = self.planned
+        if not planned.aggregate.combiner or not can_combine:
+            return self.runs.spill(blocks, False)
+        merge = Merge([blocks], b"", planned.layout.partitioned, False)
+        if self.buckets:
+            return combine_groups(self.attempt, planned, merge, self.buckets)
+        rule, group_by = EmptyingRule(self.second_budget), planned.step.group_by
+        combined = Collector(self.runs.spill, rule, self.runs.block_size, None, self.partitioner, group_by)
+        combine_groups(self.attempt, planned, merge, combined)
         combined.close()
 
-    def close(self) -> None:
-        self.attempt.outcome.pairs += self.collector.close()
-        if self.partitioner:
-            self.attempt.outcome.partition_names.update(self.partitioner.names)
+    def close(self) -> tuple[int, Set[str]]:
+        pairs = self.collector.close()
+        if self.buckets:
+            self.buckets.close()
+        return pairs, frozenset(self.partitioner.names if self.partitioner else ())

@@ -1,24 +1,25 @@
 """The places at which a trace can look into a task."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import Any
 
 from ..components import MaybePairs, Split
 from ..kernels import Merge
-from ..plan import Function
+from ..planning.steps import Function
 from ..shuffle.pieces import Partition
-
-if TYPE_CHECKING:
-    from .attempt import Attempt, Task
 
 
 class Watcher:
     """Is shown what one attempt does, and gives back what the task should go on with. This one looks away."""
 
-    def run(self, task: "Task", attempt: "Attempt") -> None:
-        task.run(attempt)
+    sees_each_split = False
 
-    def split(self, split: Split) -> bool:
-        """A split begins. True if its records must go through the mapper, even where a faster path exists."""
+    def run(self, run: Callable[[], Any], task: Any, attempt: Any) -> tuple[Any, Any]:
+        """The task's result, and the notes that were taken."""
+        return run(), None
+
+    def split(self, split: Split, records_before: int) -> bool:
+        """A split begins. True if its records must go through the mapper, even where an operator exists."""
         return False
 
     def mapper(self, function: Function | None) -> Function | None:

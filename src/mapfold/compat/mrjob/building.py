@@ -10,12 +10,12 @@ from ...configuration import REDUCES, Configuration, as_property, under_every_na
 from ...errors import UsageError
 from ...job import Job
 from ...kernels import hash_partition
-from ...urls import without_credentials
+from ...storage.urls import without_credentials
 from ..environment import job_variables
+from ..job_files import JobFile, distinct, job_file, side_files
 from ..ordering import COMPARATOR, PARTITIONER, order_of, partitioner_of
 from ..outputs import COMPRESS, text_output
 from ..properties import Properties, flag, hadoop_class, number
-from ..shipped import Shipped, distinct, shipped, side_files
 from .api.job import MRJob
 from .api.step import ROLES
 from .api.util import expand_path
@@ -94,7 +94,7 @@ class _Builder:
             job.arg_parser, job._cl_args, job._passthru_arg_dests, job._file_arg_dests, self._ship_argument
         )
         self.files = distinct(self.files)
-        self.script = Script(type(job), self.files, [file.name for file in importable])
+        self.script = Script(job, self.files, [file.name for file in importable])
 
     def _ship_argument(self, entry: str) -> str:
         """Two such files may have one name, and then the later gets another."""
@@ -169,5 +169,5 @@ class _Builder:
         return None, partitioner and ByText(partitioner, first_field=False)
 
 
-def _ship(entries: Iterable[str] | None, is_archive: bool) -> list[Shipped]:
-    return [shipped(expand_path(entry) or "", is_archive) for entry in entries or ()]
+def _ship(entries: Iterable[str] | None, is_archive: bool) -> list[JobFile]:
+    return [job_file(expand_path(entry) or "", is_archive) for entry in entries or ()]

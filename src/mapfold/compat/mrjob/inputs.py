@@ -6,9 +6,10 @@ import json
 from collections.abc import Iterator
 from itertools import accumulate
 
-from ...components import Cutter, InputFormat, RecordStream, Split
-from ...files import list_files, reading
-from ...formats.textual import Block, TextFormat
+from ...components import Cutter, InputFormat, RecordStream, Shape, Split, built_in
+from ...formats.text.blocks import Block, TextFormat
+from ...kernels import Batch
+from ...storage.files import list_files, reading
 from ..inputs import TextInput
 from ..paths import input_files, join_paths
 from ..properties import Properties
@@ -35,8 +36,11 @@ def lines_of(source: str) -> Iterator[bytes]:
             yield from opened
 
 
+@built_in
 class LineInput(TextInput):
     """(byte offset, line with its end). With `hadoop`, paths follow Hadoop's rules. `workers` get equal shares."""
+
+    shape = Shape.LINE
 
     def __init__(self, hadoop: Properties | None, encoding: str | None, workers: int | None) -> None:
         super().__init__(hadoop or {}, encoding)
@@ -63,6 +67,17 @@ class LineInput(TextInput):
     def last_boundary(self, data: bytearray, codec: str) -> int:
         return super().last_boundary(data, codec) if self.delimiter else data.rfind(b"\n") + 1
 
+    def batches(self, split: Split) -> Iterator[Batch | RecordStream]:
+        """To mrjob, a CR on its own ends no line, and a BOM is text."""
+        splitter = self.row_splitter()
+        for block in self.blocks(split):
+            data = block.data
+            has_lone_cr = b"\r" in data and data.count(b"\r") != data.count(b"\r\n")
+            is_odd = (
+                self.decodes or self.delimiter or block.bom or has_lone_cr or (0xEF in data and codecs.BOM_UTF8 in data)
+            )
+            yield self.records(block) if is_odd else self.batch_of(block, splitter)
+
     def records(self, block: Block) -> RecordStream:
         if self.decodes or self.delimiter:
             return super().records(block)
@@ -70,6 +85,7 @@ class LineInput(TextInput):
         return zip(accumulate(map(len, lines), initial=block.offset), lines, strict=False)
 
 
+@built_in
 class FileInput(InputFormat):
     """One record for each file, which its mapper opens."""
 

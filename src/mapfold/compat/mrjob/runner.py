@@ -11,9 +11,9 @@ from typing import IO, Any, Protocol, Self
 
 from ...configuration import REDUCES, load, names_of, using
 from ...errors import JobError, UsageError
-from ...files import list_files, reading
 from ...job import Job
-from ...scratch import Scratch, writing_temporary
+from ...storage.files import list_files, reading
+from ...storage.scratch import Scratch, writing_temporary
 from .api.job import MRJob
 from .api.step import StepFailedException
 from .arguments import OWN

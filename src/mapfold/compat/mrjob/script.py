@@ -1,10 +1,12 @@
 """A job's class on its way to the workers, and the surroundings in which a task runs it."""
 
+import copy
 import os
 import pickle
 import runpy
 import shutil
 import sys
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, chdir, contextmanager, redirect_stdout
 from contextvars import ContextVar
@@ -13,8 +15,8 @@ from types import ModuleType
 from typing import Any
 
 from ...errors import JobError
-from ...scratch import writing_temporary
-from ..shipped import Shipped, fill_folder, made_once, task_folder
+from ...storage.scratch import writing_temporary
+from ..job_files import JobFile, fill_folder, made_once, task_folder
 from .api.job import MRJob
 from .names import modules_replaced, mrjob_modules
 
@@ -36,7 +38,10 @@ class Script:
     and the files that were shipped with it.
     """
 
-    def __init__(self, job_class: type[MRJob], files: list[Shipped], importable: list[str]) -> None:
+    def __init__(self, job: MRJob, files: list[JobFile], importable: list[str]) -> None:
+        job_class = type(job)
+        self.job: MRJob | None = copy.copy(job)  # for the planner, which only reads its methods
+        self.job._mapfold_counters = Counter()
         self.files, self.importable = files, importable
         self.path, self.folder = job_class.mr_job_script(), os.getcwd()
         # PickleProtocol finds a script's own classes by their names in __main__.
@@ -50,9 +55,9 @@ class Script:
         return self
 
     def __getstate__(self) -> dict[str, Any]:
-        from ...pickling import ship
+        from ...sending.pickling import ship
 
-        state = {**vars(self), "loaded": None, "is_at_home": False}
+        state = {**vars(self), "job": None, "loaded": None, "is_at_home": False}
         try:
             return state | {"pickled": self.pickled or ship(self.loaded)[0]}
         except Exception:  # it uses a connection, say, or an open file

@@ -13,20 +13,21 @@ from functools import partial
 from itertools import islice, starmap
 from typing import IO, Any, NamedTuple, cast
 
-from ...components import InputFormat, Reducer, Split
-from ...files import File, reading
-from ...formats.output import Text
+from ...components import Reducer, Split, built_in
+from ...formats.output.base import Text
 from ...kernels import Sink
-from ...plan import BulkMapper, MapRecords
-from ...scratch import writing_temporary
+from ...planning.steps import Adapter, BulkMapper, Compilable, Function, SplitFeed
+from ...storage.files import File, reading
+from ...storage.scratch import writing_temporary
 from ...tasks.failures import blaming
 from ..environment import task_variables, variables
 from ..process import Log, run_command
 from .api.job import MRJob, hook_pairs
 from .api.protocol import Pair
 from .script import Script
-from .wire import Group, Order, decoded, encoder, line_of, pair_decoder, pair_of
+from .wire import Group, Order, decoded, encoder, is_plain_json, line_of, pair_decoder, pair_of, twin_of
 
+_LOOPS = ("map_pairs", "combine_pairs", "reduce_pairs")
 _LINES_IN_A_WRITE = 64
 _BATCH_BYTES = 1 << 18
 _LARGEST_BATCH = 4096  # values
@@ -83,6 +84,22 @@ class Task(NamedTuple):
     def has_command(self) -> bool:
         return "command" in self.described or "pre_filter" in self.described
 
+    def is_plain(self, job: MRJob) -> bool:
+        """Whether its method is simply called for each record or key, and it shuffles plain JSON."""
+        if (
+            self.has_command
+            or self.order
+            or any(getattr(type(job), name) is not getattr(MRJob, name) for name in _LOOPS)
+        ):
+            return False
+        read, write = job.pick_protocols(self.number, self.role)
+        return is_plain_json(write if self.role == "mapper" else read)
+
+    def compilable(self, job: MRJob, function: Function) -> Compilable:
+        step = job.steps()[self.number]
+        hooks = filter(None, (step[f"{self.role}_init"], step[f"{self.role}_final"]))
+        return Compilable(function, job._mapfold_counters, tuple(hooks))
+
     def on_pairs(self, job: MRJob, pairs: Iterable[Pair]) -> Iterator[Pair]:
         method = {"mapper": job.map_pairs, "combiner": job.combine_pairs, "reducer": job.reduce_pairs}[self.role]
         return self.encoder(job)(method(pairs, step_num=self.number))
@@ -123,12 +140,22 @@ class StepMapper(BulkMapper):
     def __init__(self, task: Task) -> None:
         self.task, self.__name__ = task, task.name
 
-    def map_split(self, format: InputFormat, copy: MapRecords, sink: Sink) -> int:
+    def compilable(self) -> Compilable | None:
+        return self._twin(job) if (job := self.task.script.job) else None
+
+    def _twin(self, job: MRJob) -> Compilable | None:
+        """Its mapper, between the protocols, for the records that batches hold."""
+        task = self.task
+        if not task.is_plain(job) or not (step := job.steps()[task.number])["mapper"] or step["mapper_raw"]:
+            return None
+        function = twin_of(step["mapper"], task.reader(job), is_first=not task.number)
+        return function and task.compilable(job, function)
+
+    def map_split(self, feed: SplitFeed, sink: Sink) -> None:
         task = self.task
         with self._blaming(), task.running(self, self.split) as job:
             if task.has_command or type(job).map_pairs is not MRJob.map_pairs:
-                self._map_all(job, partial(copy, format.read(self.split)), sink)
-                return 0
+                return self._map_all(job, partial(feed.map, feed.format.read(self.split)), sink)
             step, read, encode = job.steps()[task.number], task.reader(job), task.encoder(job)
             mapper, decode = step["mapper"], pair_decoder(read)
 
@@ -140,10 +167,9 @@ class StepMapper(BulkMapper):
 
             with self._blaming(" in mapper_init,"):
                 sink.drain(encode(hook_pairs(step["mapper_init"])))
-            copy(format.read(self.split), sink, map_pair if task.number else map_line)
+            feed.map_all(map_pair if task.number else map_line, self._twin(job))
             with self._blaming(" in mapper_final,"):
                 sink.drain(encode(hook_pairs(step["mapper_final"])))
-        return 0
 
     def _blaming(self, where: str = "") -> Any:
         return blaming("the mapper", self, f"{where} on {self.split.path}")
@@ -164,7 +190,7 @@ class StepMapper(BulkMapper):
 
 
 class RawMapper(StepMapper):
-    def map_split(self, format: InputFormat, copy: MapRecords, sink: Sink) -> int:
+    def map_split(self, feed: SplitFeed, sink: Sink) -> None:
         split, file = self.split, cast(File, self.split.file)
         is_local = file.store is None and not split.is_copy
         with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
@@ -178,20 +204,21 @@ class RawMapper(StepMapper):
                     shutil.copyfileobj(source, target)
             shown = os.path.abspath(file.location) if is_local else split.path
             with self._blaming(), self.task.running(self, split, "--", path, shown) as job:
-                copy(format.read(split), sink, lambda *_: self.task.on_pairs(job, ()))
-        return 0
+                feed.map(feed.format.read(split), sink, lambda *_: self.task.on_pairs(job, ()))
 
 
-class StepReducer(Reducer):
+class StepReducer(Adapter, Reducer):
     """A reducer or a combiner. mrjob's pulls its input, and groups it anew by decoded key, so it runs in `cleanup`.
 
     Until then the input waits in a temporary file, in batches of about the same size in bytes.
     """
 
-    runs_user_code = True
-
     def __init__(self, task: Task) -> None:
         self.task, self.__name__ = task, task.name
+
+    def compilable(self) -> Compilable | None:
+        task, job = self.task, self.task.script.job
+        return task.compilable(job, job.steps()[task.number][task.role]) if job and task.is_plain(job) else None
 
     def setup(self) -> None:
         self.file = _spool(self.scratch)
@@ -247,6 +274,7 @@ class StepReducer(Reducer):
         return f" at or just before the key {reprlib.repr(key)}"
 
 
+@built_in
 class Resort:
     """The mapper of a step that has none, if its reducer wants an order of the job's own."""
 

@@ -14,13 +14,15 @@ from itertools import chain, repeat
 from json.encoder import encode_basestring_ascii as quote
 from typing import Any
 
-from .api.protocol import Pair, StandardJSONProtocol
+from ...components import built_in
+from ...planning.steps import Function
+from .api.protocol import Pair, StandardJSONProtocol, TextValueProtocol
 
 Group = tuple[Any, list[Any]]
 _decode = json.JSONDecoder().raw_decode
 
 
-def _is_plain_json(method: Callable[..., Any]) -> bool:
+def is_plain_json(method: Callable[..., Any]) -> bool:
     protocol = getattr(method, "__self__", None)
     return type(protocol) is StandardJSONProtocol and vars(protocol).keys() <= {"_last"}
 
@@ -47,7 +49,7 @@ def encoder(write: Callable[[Any, Any], bytes]) -> Callable[[Iterable[Pair]], It
                 raise TypeError(f"a protocol's write() must give bytes, not {type(line).__name__}")
             yield from map(pair_of, bytes(line).split(b"\n"))
 
-    return _encode_json if _is_plain_json(write) else encode
+    return _encode_json if is_plain_json(write) else encode
 
 
 def _encode_json(pairs: Iterable[Pair]) -> Iterator[Pair]:
@@ -64,9 +66,26 @@ def _dumps(value: Any) -> str:
     return "null" if value is None else json.dumps(value)
 
 
+def twin_of(mapper: Function, read: Callable[[bytes], Pair], is_first: bool) -> Function | None:
+    """For the compiler: a mapper between its protocols, on a line of text or on one of the engine's pairs."""
+
+    def on_line(offset: int, line: str) -> Iterator[Pair]:
+        for key, value in mapper(None, line):
+            yield json.dumps(key), value if type(value) is int else json.dumps(value)
+
+    def on_pair(text: str, number_or_text: Any) -> Iterator[Pair]:
+        is_number = type(number_or_text) is int
+        for key, value in mapper(json.loads(text), number_or_text if is_number else json.loads(number_or_text)):
+            yield json.dumps(key), value if type(value) is int else json.dumps(value)
+
+    if is_first:
+        return on_line if type(getattr(read, "__self__", None)) is TextValueProtocol else None
+    return on_pair if is_plain_json(read) else None
+
+
 def pair_decoder(read: Callable[[bytes], Pair]) -> Callable[[Any, Any], Pair]:
     """What turns one of the engine's pairs into a task's."""
-    is_json = _is_plain_json(read)
+    is_json = is_plain_json(read)
 
     def decode(key: Any, value: Any) -> Pair:
         if is_json and type(key) is str:
@@ -78,7 +97,7 @@ def pair_decoder(read: Callable[[bytes], Pair]) -> Callable[[Any, Any], Pair]:
 
 def decoded(groups: Iterable[Group], read: Callable[[bytes], Pair]) -> Iterator[Pair]:
     """The same for keys that each come with some of their values."""
-    is_json, decode = _is_plain_json(read), pair_decoder(read)
+    is_json, decode = is_plain_json(read), pair_decoder(read)
 
     def runs() -> Iterator[Iterable[Pair]]:
         last = key = None
@@ -106,6 +125,7 @@ class Order:
             yield (self.comparator(key) if self.comparator else None, key), line[len(key) :]
 
 
+@built_in
 class ByText:
     """A partitioner that gives another the bytes of a key, or with `first_field` only those before any tab."""
 

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
+from ...components import built_in
 from ...errors import JobError
 from ..java_text import double_text
 
@@ -73,11 +74,13 @@ def _shown(key: object) -> str:
     return reprlib.repr(key.decode("utf-8", "replace") if isinstance(key, bytes) else key)
 
 
+@built_in
 def combine(key: bytes, values: Iterator[bytes]) -> list[tuple[bytes, bytes]]:
     aggregator, result = _gather(key, values)
     return [(key, value) for value in aggregator.partial(result)]
 
 
+@built_in
 def aggregate(key: bytes, values: Iterator[bytes]) -> list[tuple[bytes, bytes]]:
     aggregator, result = _gather(key, values)
     return [(key.partition(b":")[2], aggregator.report(result))]

@@ -6,16 +6,16 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
-from ...components import Component, InputFormat, RecordStream, Split
+from ...components import Component, RecordStream, Split
 from ...errors import JobError, PairError, UsageError
-from ...formats.output import Text
+from ...formats.output.base import Text
 from ...kernels import Sink, TextWriter, count_lines, drain_lines
-from ...plan import BulkMapper, BulkReducer, MapRecords
-from ...scratch import writing_temporary
+from ...planning.steps import BulkMapper, BulkReducer, SplitFeed
+from ...storage.scratch import writing_temporary
 from ..environment import task_variables, variables
 from ..inputs import TextInput
+from ..job_files import JobFile, fill_folder, task_folder
 from ..process import Log, Process, run_command
-from ..shipped import Shipped, fill_folder, task_folder
 
 
 def words_of(command: str) -> list[str]:
@@ -42,7 +42,7 @@ class Protocol(NamedTuple):
 class Setting(NamedTuple):
     """What all the commands of a job share."""
 
-    files: list[Shipped]
+    files: list[JobFile]
     job_variables: Mapping[str, str]
     reporter_prefix: bytes
     shows_status: bool
@@ -109,25 +109,23 @@ class CommandMapper(BulkMapper):
     def __init__(self, command: Command) -> None:
         self.command = command
 
-    def map_split(self, format: InputFormat, copy: MapRecords, sink: Sink) -> int:
-        count = 0
+    def map_split(self, feed: SplitFeed, sink: Sink) -> None:
+        format = feed.format
         with self.command.running(self, self.split, sink) as process:
             writer = self.command.writer(process.feed)
 
             def send(records: RecordStream) -> None:
-                copy(self._chosen(records), writer)
+                feed.map(self._chosen(records), writer)
                 writer.close()
 
             if self.command.protocol.sends_keys or not isinstance(format, TextInput):
-                send(format.read(self.split))
-                return 0
+                return send(format.read(self.split))
             for block in format.blocks(self.split):
                 if (lines := format.as_lines(block)) is None:
                     send(format.records(block))
                 else:
-                    count += count_lines(lines)
+                    feed.add_records(count_lines(lines))
                     process.feed(lines)
-        return count
 
     def _chosen(self, records: RecordStream) -> RecordStream:
         sends_keys, sends_values, *_ = self.command.protocol

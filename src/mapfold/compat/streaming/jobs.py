@@ -10,13 +10,13 @@ from ...components import InputFormat, OutputFormat
 from ...configuration import REDUCES, as_configuration
 from ...errors import UsageError
 from ...job import Job
-from ...plan import BulkMapper, BulkReducer
+from ...planning.steps import BulkMapper, BulkReducer
 from .. import inputs
 from ..environment import job_variables
+from ..job_files import JobFile, distinct, is_inside, is_same, job_file, side_files
 from ..ordering import order_of, partitioner_of
 from ..outputs import text_output
 from ..properties import Properties, flag, hadoop_class, number, separator
-from ..shipped import Shipped, distinct, is_inside, is_same, shipped, side_files
 from . import aggregate
 from .commands import Command, CommandMapper, CommandReducer, Protocol, Setting, words_of
 
@@ -129,11 +129,11 @@ class Streaming(NamedTuple):
 
         return SequenceOutput(self.properties, self.lazy_output)
 
-    def _commands(self, texts: Mapping[str, str | None]) -> tuple[dict[str, Command], list[Shipped]]:
+    def _commands(self, texts: Mapping[str, str | None]) -> tuple[dict[str, Command], list[JobFile]]:
         """Each role that has a command, and the files that they need."""
         properties = self.properties
-        files = [shipped(entry, False) for entry in [*self.files, *_listed(properties, _FILE_PROPERTIES)]]
-        files += [shipped(entry, True) for entry in [*self.archives, *_listed(properties, _ARCHIVE_PROPERTIES)]]
+        files = [job_file(entry, False) for entry in [*self.files, *_listed(properties, _FILE_PROPERTIES)]]
+        files += [job_file(entry, True) for entry in [*self.archives, *_listed(properties, _ARCHIVE_PROPERTIES)]]
         files = distinct(files)
         words = {}
         for role, text in texts.items():
@@ -153,7 +153,7 @@ class Streaming(NamedTuple):
         }
         return commands, files
 
-    def _words(self, role: str, text: str, files: list[Shipped]) -> list[str] | None:
+    def _words(self, role: str, text: str, files: list[JobFile]) -> list[str] | None:
         """None for the identity. A local file that the command names is added to `files`, if it is not there."""
         words = words_of(text)
         for place, word in enumerate(words):
@@ -163,7 +163,7 @@ class Streaming(NamedTuple):
             if same and not place:
                 words[0] = same[0]
             elif is_inside(word):
-                files.append(Shipped(word, os.path.normpath(word)))
+                files.append(JobFile(word, os.path.normpath(word)))
             else:
                 words[place] = os.path.abspath(word)
         program = words[0]
@@ -174,7 +174,7 @@ class Streaming(NamedTuple):
             hadoop_class(role, text, [_IDENTITIES[role]])
             return None
         if os.path.isfile(program):  # it has no execute bit, which only a shipped file can do without
-            files.append(Shipped(program, f".{role}"))
+            files.append(JobFile(program, f".{role}"))
             return [f".{role}", *words[1:]]
         if self.runs_here:
             raise UsageError(
@@ -214,6 +214,6 @@ def _listed(properties: Properties, keys: Sequence[str]) -> list[str]:
     return [entry for key in keys for entry in str(properties.get(key, "")).split(",") if entry]
 
 
-def _is_provided(word: str, files: Sequence[Shipped]) -> bool:
+def _is_provided(word: str, files: Sequence[JobFile]) -> bool:
     """Whether a word names a shipped file, or something inside a shipped folder or archive."""
     return any(f"{os.path.normpath(word)}/".startswith(f"{file.name}/") for file in files)

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from ...components import Cutter, Split
+from ...components import Cutter, Split, built_in
 from ...errors import UsageError
-from ...formats.sequence_file import SequenceFile
-from ...formats.writables import WRITABLES, Writable, text_bytes
+from ...formats.hadoop.sequence_file import SequenceFile
+from ...formats.hadoop.writables import WRITABLES, Writable, text_bytes
 from ..inputs import Splitting
 from ..java_text import double_text, float_text
 from ..outputs import COMPRESS, OldApiOutput, codec_of
@@ -21,6 +21,7 @@ _AS_TEXT: dict[str, Callable[[Any], str]] = {
 }
 
 
+@built_in
 class SequenceInput(SequenceFile):
     """Each side is the bytes of its `toString()`. Without `as_text`, a BytesWritable is its own bytes instead."""
 
@@ -43,6 +44,7 @@ class SequenceInput(SequenceFile):
         return lambda data: as_text(writable.read(data)).encode()
 
 
+@built_in
 class SequenceOutput(OldApiOutput, SequenceFile):
     def __init__(self, properties: Properties, lazy: bool) -> None:
         kind = str(properties.get(f"{COMPRESS}.type", "RECORD")).strip().lower()

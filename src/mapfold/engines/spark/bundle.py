@@ -1,13 +1,9 @@
 """Send a job's side files, and the modules of the user's that it imports, to the executors as one archive."""
 
-import dis
 import hashlib
 import importlib.util
 import os
-import re
-import site
 import sys
-import sysconfig
 import tarfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -17,9 +13,10 @@ from weakref import WeakKeyDictionary
 
 from pyspark import SparkContext
 
-from ...files import reading
-from ...scratch import Scratch, writing_temporary
-from ...shipping import SCRIPT_MODULE
+from ...sending.classes import SCRIPT_MODULE
+from ...sending.user_modules import imported_names, is_installed
+from ...storage.files import reading
+from ...storage.scratch import Scratch, writing_temporary
 from .executor import MODULES, side_file
 
 _NEVER_SENT = {"__main__", "__mp_main__", SCRIPT_MODULE, "mapfold", "pyspark", "py4j"}
@@ -72,21 +69,19 @@ def _tree(path: str, member: str, with_folders: bool = False) -> Iterator[tuple[
 
 def _user_modules(code: Iterable[CodeType]) -> Iterator[tuple[str, str]]:
     """Those that are loaded, and those that they or the job's functions import later."""
-    installed = [*map(sysconfig.get_path, ("stdlib", "platstdlib")), *site.getsitepackages(), site.USER_SITE]
-    roots = tuple(os.path.abspath(root) + os.sep for root in installed if root)
     waiting = {name.partition(".")[0] for name in list(sys.modules)}.union(*map(_imports, code))
     seen = _NEVER_SENT | sys.stdlib_module_names
     while waiting := waiting - seen:
         name = waiting.pop()
         seen.add(name)
-        for member, path in _files_of(name, roots):
+        for member, path in _files_of(name):
             yield member, path
             if path.endswith(".py"):
                 with suppress(OSError, SyntaxError, ValueError), open(path, "rb") as file:
                     waiting |= _imports(compile(file.read(), path, "exec", dont_inherit=True))
 
 
-def _files_of(name: str, installed: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+def _files_of(name: str) -> Iterator[tuple[str, str]]:
     try:
         spec = importlib.util.find_spec(name)
     except (ImportError, ValueError):
@@ -95,7 +90,7 @@ def _files_of(name: str, installed: tuple[str, ...]) -> Iterator[tuple[str, str]
         return
     for path in spec.submodule_search_locations or ([spec.origin] if spec.origin and spec.has_location else []):
         path = os.path.abspath(path)
-        if not os.path.exists(path) or path.startswith(installed) or re.search("/(site|dist)-packages/", path):
+        if not os.path.exists(path) or is_installed(path):
             continue
         top = name + "".join(Path(path).suffixes if os.path.isfile(path) else ())
         for member, file in _tree(path, os.path.join(MODULES, top)):
@@ -105,5 +100,4 @@ def _files_of(name: str, installed: tuple[str, ...]) -> Iterator[tuple[str, str]
 
 
 def _imports(code: CodeType) -> set[str]:
-    names = {step.argval.partition(".")[0] for step in dis.get_instructions(code) if step.opname == "IMPORT_NAME"}
-    return names.union(*(_imports(inner) for inner in code.co_consts if isinstance(inner, CodeType))) - {""}
+    return {name.partition(".")[0] for name in imported_names(code)}

@@ -7,12 +7,11 @@ import sys
 from collections.abc import Callable, Iterable
 from itertools import islice
 
+from ...commit.staging import Staging
 from ...components import Split
 from ...errors import Error, InputError, JobError, OutputError
-from ...tasks.staging import Staging
 from ...version import __version__
 from .actions import Actions, SparkFailure
-from .executor import as_seen_here
 
 _MOST_TASKS = 256
 _MOST_FOLDERS = 16
@@ -29,7 +28,7 @@ def check_executors(
     folders = {
         file.in_folder or os.path.dirname(file.location): Split(split.path, file=file)
         for split in splits
-        if (file := split.file) and not file.is_pipe
+        if (file := split.file) and not file.is_pipe and not split.is_stored
     }
     spark = actions.spark
     count = min(spark.defaultParallelism, _MOST_TASKS)
@@ -65,7 +64,7 @@ def _reach(splits: Iterable[Split], staging: Staging | None) -> Error | None:
     executor = f"the executor at {socket.gethostname()}"
     for split in splits:
         try:
-            with as_seen_here(split).open():
+            with split.open():
                 pass
         except (OSError, Error) as error:
             is_local = split.file and split.file.store is None

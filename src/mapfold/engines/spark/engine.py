@@ -4,7 +4,7 @@ import os
 from typing import TYPE_CHECKING
 
 from ...errors import JobError
-from ...shipping import Classes
+from ...sending.classes import Classes
 from ...tasks.attempt import Context
 from ..base import Engine, Runner
 

@@ -6,12 +6,12 @@ from itertools import groupby
 from operator import itemgetter
 from typing import IO
 
+from ...commit.staging import Staged, Staging
 from ...errors import Error
-from ...scratch import unique_path, writing_temporary
 from ...shuffle.pieces import Piece
-from ...tasks.staging import Staged, Staging
+from ...storage.scratch import unique_path, writing_temporary
 from .actions import Actions
-from .held import PORTION, fetch, is_held
+from .stage_files import PORTION, fetch, is_held
 
 Files = dict[str, list[str | Staged]]
 

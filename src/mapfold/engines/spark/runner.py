@@ -1,38 +1,34 @@
 """Run each stage of a job as one RDD."""
 
-import linecache
 import os
 import pickle
-import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from itertools import accumulate, groupby
 from types import CodeType
-from typing import Any
 
 from pyspark import RDD, Broadcast, SparkContext, StorageLevel
 
-from ... import pickling
-from ...shipping import Classes
-from ...shuffle.pieces import Piece, Shelf
+from ...commit.staging import Staged, Staging
+from ...components import Split
+from ...sending import pickling
+from ...sending.classes import Classes
+from ...sending.python_settings import current_settings
+from ...shuffle.pieces import Piece, PieceStore
 from ...shuffle.runs import segments_of
-from ...tasks.attempt import Context, Outcome, Task
-from ...tasks.cut_task import CutTask, Cutting
-from ...tasks.map_task import Input
-from ...tasks.reduce_task import ReduceTask
-from ...tasks.staging import Staged, Staging
-from ...tasks.write_task import WriteTask
+from ...tasks.attempt import Context, Outcome, Reads, Task, Writes
+from ...tasks.cut_task import CutTask, Cutting, cuts_of
+from ..answers import FirstFailure
 from ..base import Runner, T, sending
 from .actions import Actions, calling_java
 from .bundle import send_bundle
 from .checks import check_executors
-from .executor import HELD, Inbox, Shipment, Stage, first_record, outline, writes_pairs
-from .held import Held, Need, SparkShelf, as_needed, by_range, holder_of, is_held, stretch
+from .executor import HELD, Inbox, Shipment, Stage, first_record, outline
 from .output import gather, join_large_parts
+from .stage_files import Need, SparkPieceStore, StageFiles, as_needed, by_range, holder_of, is_held, stretch
 from .transfer import FAILURE, Record
 
 _MOST_MARKS = 1 << 18  # that the driver takes from all the tasks of a stage
-# After a failure, earlier tasks get this long to fail too, so that the message is about the first bad record.
 _SECONDS_FOR_EARLIER_FAILURES = 2
 
 
@@ -42,7 +38,7 @@ class SparkRunner(Runner):
         self.spark, self.classes, self.tmp = spark, classes, tmp
         self.actions = Actions(spark)
         self.staging: Staging | None = None
-        self.held: dict[Held, set[str]] = {}  # with the files of each that are still needed
+        self.held: dict[StageFiles, set[str]] = {}  # with the files of each that are still needed
         self.may_be_writing = False
 
     @property
@@ -52,37 +48,34 @@ class SparkRunner(Runner):
         return self.spark.defaultParallelism
 
     @calling_java()
-    def prepare(self, inputs: Sequence[Input], staging: Staging | None, waiting: Callable[[], object]) -> None:
+    def prepare(self, splits: Iterable[Split], staging: Staging | None, waiting: Callable[[], object]) -> None:
         self.staging = staging
         # An output on a disk that only the driver has is written by the driver.
         shared = staging if staging and staging.store else None
-        check_executors(self.actions, (input.split for input in inputs), shared, waiting)
+        check_executors(self.actions, splits, shared, waiting)
 
     @cached_property
     def job(self) -> Broadcast[Shipment]:
         code: list[CodeType] = []
+        context = self.context._replace(workers=self.workers, python_settings=current_settings())
         with sending():
-            pickled, shipped = pickling.ship((self.context._replace(workers=self.workers), self.classes), code)
+            pickled, shipped = pickling.ship((context, self.classes), code)
         self.classes.update(shipped)
         bundle = send_bundle(self.spark, self.context.plan.files, code, self.tmp)
-        sources = {each.co_filename: linecache.getlines(each.co_filename) for each in code}
-        return self.spark.broadcast(Shipment(self.actions.tag, pickled, bundle, sources, self.tmp))
+        return self.spark.broadcast(Shipment(self.actions.tag, pickled, bundle, self.tmp))
 
-    def cut(self, inputs: Sequence[Input], cutting: Cutting) -> Iterator[Input]:
+    def cut(self, splits: Iterable[Split], cutting: Cutting) -> Iterator[Split]:
         """Files are cut on the executors, because that may mean reading them whole."""
-        files = [input for input in inputs if input.split.file and not input.split.file.is_pipe]
-        tasks = [CutTask(batch, cutting) for batch in _batches(files, self.workers)]
-        cut = (splits for _, _, outcome in self.run(tasks, lambda _: None) for splits in outcome.splits)
-        for input in inputs:
-            split = input.split
-            if input.is_stored and is_held(split.data):
+        tasks = [CutTask(batch, cutting) for batch in _batches(list(filter(_is_input_file, splits)), self.workers)]
+        cuts = (cut for _, _, outcome in self.run(tasks, lambda _: None) for cut in cuts_of(outcome))
+        for split in splits:
+            if _is_input_file(split):
+                yield from next(cuts)
+            elif split.file and is_held(split.file.location):
                 starts = range(0, split.size, cutting.size)
-                splits = [split._replace(start=start, end=min(start + cutting.size, split.size)) for start in starts]
-            elif split.file and not split.file.is_pipe:
-                splits = next(cut)
+                yield from (split._replace(start=start, end=min(start + cutting.size, split.size)) for start in starts)
             else:
-                splits = [each.split for each in super().cut([input], cutting)]
-            yield from (input._replace(split=each) for each in splits)
+                yield from super().cut([split], cutting)
 
     def run(self, tasks: Iterable[T], report: Callable[[int], None]) -> Iterator[tuple[int, T, Outcome]]:
         report(0)
@@ -95,11 +88,10 @@ class SparkRunner(Runner):
     @calling_java()
     def _run_stage(self, tasks: Sequence[Task], report: Callable[[int], None]) -> list[Outcome]:
         name = os.urandom(8).hex()
-        in_rows = writes_pairs(tasks[0])
         inbox = self.spark.accumulator([], Inbox())
         marks = max(_MOST_MARKS // len(tasks), 1)
-        rdd = self._rdd_of(tasks, Stage(name, self.job, marks, None if in_rows else self.staging, inbox))
-        held = Held(name, rdd.persist(StorageLevel.DISK_ONLY), in_rows)
+        rdd = self._rdd_of(tasks, Stage(name, self.job, marks, self.staging, inbox))
+        held = StageFiles(name, rdd.persist(StorageLevel.DISK_ONLY), in_rows=tasks[0].writes is Writes.PAIRS)
         needed = self.held[held] = set()
         answers = _Answers(tasks, inbox.value, report)
         title = type(tasks[0]).__name__.removesuffix("Task").lower()
@@ -117,20 +109,20 @@ class SparkRunner(Runner):
         if runs := [run for outcome in outcomes for run in outcome.runs]:
             # To the driver they are one run, so that its work grows with the tasks, not with their square.
             for outcome in outcomes:
-                outcome.runs = []
-            outcomes[0].runs = [outline(f"{HELD}{name}", segments_of(runs))]
+                outcome.runs.clear()
+            outcomes[0].runs.append(outline(f"{HELD}{name}", segments_of(runs)))
             needed.add(outcomes[0].runs[0].path)
         held.pieces = {piece.path: piece for outcome in outcomes for piece in outcome.pieces}
-        copies = (split.file for outcome in outcomes for splits in outcome.splits for split in splits)
-        needed.update(filter(is_held, [*held.pieces, *(file.location for file in copies if file)]))
+        needed.update(filter(is_held, held.pieces))
         return outcomes
 
-    def _rdd_of(self, tasks: Sequence[Any], stage: Stage) -> RDD[Record]:
+    def _rdd_of(self, tasks: Sequence[Task], stage: Stage) -> RDD[Record]:
         with sending():
-            orders = [pickling.dump_value(_bare(task)) for task in tasks]
-        if runs := {extent.path for task in tasks if isinstance(task, ReduceTask) for extent in task.extents}:
-            parcels = by_range(runs.pop(), [task.start for task in tasks])
-        elif needs := [need for index, task in enumerate(tasks) for need in _needs(index, task)]:
+            orders = [pickling.dump_value(task) for task in tasks]
+        reads = [task.reads for task in tasks]
+        if runs := {extent.path for each in reads if each.first_key is not None for extent in each.extents}:
+            parcels = by_range(runs.pop(), [each.first_key or b"" for each in reads])
+        elif needs := [need for index, each in enumerate(reads) for need in _needs(index, each)]:
             parcels = as_needed(self.spark, needs)
         else:
             return self.spark.parallelize(orders, len(orders)).mapPartitionsWithIndex(stage.run_listed)
@@ -147,14 +139,14 @@ class SparkRunner(Runner):
             else:
                 os.unlink(path)
 
-    def reachable(self, pieces: list[Piece], shelf: Shelf) -> list[Piece]:
+    def reachable(self, pieces: list[Piece], piece_store: PieceStore) -> list[Piece]:
         return pieces
 
-    def keep(self, pieces: Sequence[Piece]) -> Shelf:
+    def keep(self, pieces: Sequence[Piece]) -> PieceStore:
         kept = {holder_of(piece.path) for piece in pieces}
         for held in kept:
             del self.held[held]
-        return SparkShelf(kept)
+        return SparkPieceStore(kept)
 
     @calling_java()
     def files_of(self, parts: Mapping[str, Sequence[Piece]], compression: str) -> Mapping[str, Sequence[str | Staged]]:
@@ -179,8 +171,7 @@ class _Answers:
     ) -> None:
         self.tasks, self.inbox, self.report = tasks, inbox, report
         self.by_task: dict[int, bytes] = {}
-        self.failed: int | None = None
-        self.deadline = float("inf")
+        self.failure = FirstFailure(_SECONDS_FOR_EARLIER_FAILURES)
         self.done = self.retries = 0
 
     def watch(self) -> None:
@@ -191,42 +182,33 @@ class _Answers:
                 self.done += self.tasks[index].size
                 self.retries += attempt
                 if kind == FAILURE:
-                    self.failed = index if self.failed is None else min(index, self.failed)
-                    self.deadline = min(self.deadline, time.monotonic() + _SECONDS_FOR_EARLIER_FAILURES)
+                    self.failure.add(index, pickle.loads(answer))
         self.report(self.done)
-        if self.failed is not None and (
-            time.monotonic() > self.deadline or self.by_task.keys() >= {*range(self.failed)}
-        ):
-            raise pickle.loads(self.by_task[self.failed])
+        self.failure.raise_if_due(index for index in range(len(self.tasks)) if index not in self.by_task)
 
     def outcomes(self) -> list[Outcome]:
         self.watch()
         return [pickle.loads(self.by_task[index]) for index in range(len(self.tasks))]
 
 
-def _batches(inputs: Sequence[Input], count: int) -> Iterator[list[Input]]:
+def _is_input_file(split: Split) -> bool:
+    return split.file is not None and not split.file.is_pipe and not split.is_stored
+
+
+def _batches(splits: Sequence[Split], count: int) -> Iterator[list[Split]]:
     """About `count` runs of neighbours, with about as many bytes each."""
-    sizes = [input.split.size + 1 for input in inputs]
+    sizes = [split.size + 1 for split in splits]
     share = sum(sizes) // count + 1
-    for _, batch in groupby(zip(accumulate(sizes, initial=0), inputs, strict=False), lambda at: at[0] // share):
-        yield [input for _, input in batch]
+    for _, batch in groupby(zip(accumulate(sizes, initial=0), splits, strict=False), lambda at: at[0] // share):
+        yield [split for _, split in batch]
 
 
-def _bare(task: Any) -> Any:
-    return task._replace(extents=[]) if isinstance(task, ReduceTask) else task
-
-
-def _needs(index: int, task: Any) -> Iterator[Need]:
-    """What a task reads that is not an input file, by slot."""
-    if isinstance(task, WriteTask):
-        skip, rows = task.skip, task.rows
-        for slot, piece in enumerate(task.pieces):
-            yield Need(index, slot, piece.path, skip, skip + rows)
-            skip, rows = 0, rows - (piece.rows - skip)
-    elif not isinstance(task, ReduceTask):
-        for slot, input in enumerate(task.inputs):
-            split = input.split
-            if input.is_stored:
-                yield Need(index, slot, split.data, *stretch(split.data, split.start, split.start + split.size))
-            elif split.file and split.is_copy:
-                yield Need(index, slot, split.file.location)
+def _needs(index: int, reads: Reads) -> Iterator[Need]:
+    """Each extent is a slot."""
+    before = 0
+    for slot, (path, start, end, _) in enumerate(reads.extents):
+        if reads.rows is None:
+            yield Need(index, slot, path, *stretch(path, start, end))
+        else:
+            yield Need(index, slot, path, max(reads.rows.start - before, 0), reads.rows.stop - before)
+            before += holder_of(path).pieces[path].rows

@@ -15,8 +15,8 @@ from typing import NamedTuple
 
 from ...errors import Error
 from ...kernels import Merge, measure_pairs
-from ...scratch import writing_temporary
 from ...shuffle.blocks import frame
+from ...storage.scratch import writing_temporary
 
 CHUNK = 1 << 17
 END = sys.maxsize

@@ -12,7 +12,7 @@ from operator import itemgetter
 from typing import IO, TYPE_CHECKING, Any, NoReturn, Self
 
 from ....errors import UsageError
-from ....urls import is_url
+from ....storage.urls import is_url
 from ..arguments import add_mrjob_arguments, add_own_arguments, parse
 from .protocol import JSONProtocol, Pair, RawValueProtocol
 from .step import HOOKS, ROLES, SparkStep

@@ -1,0 +1,1 @@
+"""Put an output in place, whole or not at all."""

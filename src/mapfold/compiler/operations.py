@@ -1,0 +1,134 @@
+"""The Python that each of the machine's operations stands for, and the functions that have no effect but their result.
+
+To compile one more function or method, name it here. To make it faster than a call, write its usual case in
+`kernels/machine` and give it a line in `library.py`.
+"""
+
+import ast
+import functools
+import operator
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from ..kernels import CharacterTable
+
+Function = Callable[..., Any]
+PYTHON = "call_python"  # the operation that only calls its function
+
+OPERATORS: dict[type[ast.AST], tuple[str, Function]] = {
+    ast.Add: ("add", operator.add),
+    ast.Sub: ("subtract", operator.sub),
+    ast.Mult: ("multiply", operator.mul),
+    ast.Div: ("divide", operator.truediv),
+    ast.FloorDiv: ("floor_divide", operator.floordiv),
+    ast.Mod: ("modulo", operator.mod),
+    ast.USub: ("negate", operator.neg),
+    ast.UAdd: (PYTHON, operator.pos),
+    ast.Invert: (PYTHON, operator.invert),
+    ast.Pow: (PYTHON, operator.pow),
+    ast.LShift: (PYTHON, operator.lshift),
+    ast.RShift: (PYTHON, operator.rshift),
+    ast.BitAnd: (PYTHON, operator.and_),
+    ast.BitOr: (PYTHON, operator.or_),
+    ast.BitXor: (PYTHON, operator.xor),
+}
+# The test, its function, whether the operands change places, and whether the answer is reversed.
+COMPARISONS: dict[type[ast.AST], tuple[str, Function, bool, bool]] = {
+    ast.Eq: ("equal", operator.eq, False, False),
+    ast.NotEq: ("equal", operator.eq, False, True),
+    ast.Lt: ("less", operator.lt, False, False),
+    ast.Gt: ("less", operator.lt, True, False),
+    ast.LtE: ("at_most", operator.le, False, False),
+    ast.GtE: ("at_most", operator.le, True, False),
+    ast.In: ("contains", operator.contains, True, False),
+    ast.NotIn: ("contains", operator.contains, True, True),
+}
+# Functions of one argument that have an operation of their own.
+UNARY_FUNCTIONS = {
+    "builtins.len": "length",
+    "builtins.int": "to_int",
+    "builtins.float": "to_float",
+    "builtins.abs": "absolute",
+    "json.loads": "load_json",
+    "json.dumps": "dump_json",
+}
+# Methods that have one, by their number of arguments.
+METHODS = {
+    ("partition", 1): "partition",
+    ("find", 1): "find",
+    ("count", 1): "count",
+    ("replace", 2): "replace",
+}
+MUTATING_METHODS = {
+    ("append", 1): "append",
+    ("add", 1): "add_to_set",
+    ("pop", 0): "pop",
+    ("pop", 1): "pop",
+    ("setdefault", 2): "set_default",
+}
+MUTATING_OPERATIONS = {*MUTATING_METHODS.values(), "set_item", "sort", "add_in_place", "check_immutable"}
+
+PURE_FUNCTIONS = {
+    "builtins": "abs ascii bin chr complex divmod float format hash hex int len oct ord pow repr round str",
+    "html": "escape unescape",
+    "json": "dumps loads",
+    "math": "*",
+    "posixpath": "basename dirname split splitext",
+    "re": "escape",
+    "string": "capwords",
+    "unicodedata": "category combining decimal digit east_asian_width name normalize numeric",
+    "urllib.parse": "parse_qs parse_qsl quote quote_plus unquote unquote_plus",
+    "_operator": "add mul sub truediv neg",
+}
+# Those that take an iterable, of which they are given a list.
+PURE_FUNCTIONS_OF_ITERABLES = {
+    "heapq": "nlargest nsmallest",
+    "math": "fsum prod",
+    "statistics": "fmean mean median mode pstdev pvariance stdev variance",
+}
+PURE_ITERATORS = {"itertools": "combinations combinations_with_replacement pairwise permutations product zip_longest"}
+PURE_METHODS = {
+    *(name for name in dir(str) if not name.startswith("_") and name not in ("encode", "format_map", "maketrans")),
+    *("bit_count", "bit_length", "is_integer", "copy", "get", "most_common", "total"),
+    *("difference", "intersection", "isdisjoint", "issubset", "issuperset", "symmetric_difference", "union"),
+}
+WHITE_SPACE = "\t\n\v\f\r\x1c\x1d\x1e\x1f \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(
+    map(chr, range(0x2000, 0x200B))
+)
+
+
+def full_name(function: Any) -> str:
+    """Such as `math.sqrt`, if that is what its module has under the name; otherwise empty."""
+    module, name = getattr(function, "__module__", None), getattr(function, "__name__", None)
+    is_there = isinstance(name, str) and getattr(sys.modules.get(str(module)), name, None) is function
+    return f"{module}.{name}" if is_there else ""
+
+
+def is_listed(name: str, table: dict[str, str]) -> bool:
+    module, _, short = name.rpartition(".")
+    return table.get(module) == "*" or short in table.get(module, "").split()
+
+
+def method(name: str) -> Function:
+    return lambda receiver, *arguments, **options: getattr(receiver, name)(*arguments, **options)
+
+
+def with_keywords(function: Function, names: list[str]) -> Function:
+    """Takes the keyword arguments last, by position."""
+    count = len(names)
+    if not count:
+        return function
+    return lambda *given: function(*given[:-count], **dict(zip(names, given[-count:], strict=True)))
+
+
+@functools.lru_cache(64)
+def method_table(name: str) -> CharacterTable:
+    """What a method of strings makes of each character."""
+    if name in ("islower", "isupper"):  # y for one of that case, and n for one of another
+        probe = "a" if name == "islower" else "A"
+        return CharacterTable(
+            lambda each: "y" if getattr(each, name)() else "" if getattr(probe + each, name)() else "n"
+        )
+    # The lower case of Σ depends on its neighbours. A text of two characters sends it to Python.
+    return CharacterTable(lambda each: "σς" if (each, name) == ("Σ", "lower") else getattr(each, name)())

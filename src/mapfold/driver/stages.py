@@ -1,0 +1,139 @@
+"""Run a plan's steps, stage by stage: map, reduce, rank, and at the end write."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
+
+from ..engines.base import Engine, Runner
+from ..formats.output.base import Overview, TableOutput, is_plain_text
+from ..planning.plan import Shuffle
+from ..shuffle.pieces import Partition, Piece, splits_of
+from ..shuffle.runs import Run
+from ..tasks.attempt import Outcome, Task, Writes
+from ..tasks.map_result import MapResult
+from ..tasks.map_task import MapTask
+from ..tasks.write_task import WriteTask
+from .hooks import Hooks
+from .listing import Listing
+from .map_stage import splits_by_task
+from .parts import Part
+from .reduce_stage import partitions_of, reduce_tasks
+from .summary import SkippedRecords, Summary
+
+T = TypeVar("T", bound=Task)
+# Called with the stage, the bytes that it has done, and its bytes in all if they are known.
+Progress = Callable[[str, int, int | None], None]
+
+
+class Stages:
+    def __init__(self, engine: Engine, runner: Runner, progress: Progress, hooks: Hooks) -> None:
+        self.engine, self.runner, self.progress, self.hooks = engine, runner, progress, hooks
+        self.run_tasks = hooks.tracing.watching(runner.run) if hooks.tracing else runner.run
+        self.plan = runner.context.plan
+        self.summary = Summary()
+
+    def run_steps(self, listing: Listing, writes: Writes) -> list[Piece]:
+        """The pieces of the result, in order."""
+        pieces: list[Piece] = []
+        for index in range(len(self.plan.steps)):
+            earlier = pieces
+            if index:
+                listing = Listing(splits_of(earlier, f"the output of step {index}"))
+            pieces = self._run_step(index, listing, writes if index == len(self.plan.steps) - 1 else Writes.PAIRS)
+            self.runner.discard(piece.path for piece in earlier)
+        self.summary.rows = sum(piece.rows for piece in pieces)
+        return pieces
+
+    def _run_step(self, index: int, listing: Listing, writes: Writes) -> list[Piece]:
+        planned = self.plan.steps[index]
+        step, shuffles = planned.step, planned.shuffle is not Shuffle.NONE
+        reduced = Writes.RANKING if step.ranked else writes
+        outcomes = self._map(index, listing, Writes.SHUFFLE if shuffles else reduced)
+        if shuffles:
+            runs = [run for outcome in outcomes for run in outcome.runs]
+            names = {name for outcome in outcomes for name in outcome.result.partition_names}
+            outcomes = self._reduce("reduce", index, runs, partitions_of(step, runs, names), reduced)
+            if not index:
+                self.summary.keys = sum(outcome.result for outcome in outcomes)
+        if step.ranked:
+            outcomes = self._reduce("rank", index, [run for outcome in outcomes for run in outcome.runs], None, writes)
+        return [piece for outcome in outcomes for piece in outcome.pieces]
+
+    def _map(self, index: int, listing: Listing, writes: Writes) -> list[Outcome]:
+        summary, skipped = self.summary, SkippedRecords(self.summary, self.runner)
+
+        def on_done(place: int, task: MapTask, outcome: Outcome) -> None:
+            skipped.add(place, task, outcome.result)
+            self.runner.discard(split.file.location for split in task.splits if split.file and split.is_copy)
+            summary.bytes += 0 if index else task.size
+
+        groups = splits_by_task(listing, self.plan.steps[index], self.engine, self.runner, self.hooks.cuts_every_stream)
+        tasks = (MapTask(index, splits, writes) for splits in groups)
+        outcomes = self._run(self._name("map", index), tasks, None if listing.has_stream else listing.size, on_done)
+        results: list[MapResult] = [outcome.result for outcome in outcomes]
+        records = sum(result.records for result in results)
+        summary.compiled.append((sum(result.compiled for result in results), records))
+        if not index:
+            summary.records, summary.pairs = records, sum(result.pairs for result in results)
+            summary.notes += self.plan.input.review({fact for result in results for fact in result.facts})
+        skipped.finish()
+        return outcomes
+
+    def _reduce(
+        self, stage: str, index: int, runs: Sequence[Run], partitions: Sequence[Partition] | None, writes: Writes
+    ) -> list[Outcome]:
+        tasks = list(reduce_tasks(index, self.plan.steps[index], runs, partitions, writes, self.runner.workers))
+        outcomes = self._run(self._name(stage, index), tasks, sum(task.size for task in tasks))
+        self.runner.discard(run.path for run in runs)
+        return outcomes
+
+    def write(self, parts: Sequence[Part]) -> dict[str, list[Piece]]:
+        """Put stored pairs in the output format. Returns the pieces that make up each part."""
+        output, overview = self.plan.output, self._overview()
+        named = [(part.name, task) for part in parts for task in part.write_tasks(is_plain_text(output))]
+        tasks = [task._replace(overview=overview) for _, task in named]
+        outcomes = self._run("write", tasks, sum(task.size for task in tasks))
+        if isinstance(output, TableOutput):
+            self._give_one_schema(output, tasks, outcomes)
+        pieces: dict[str, list[Piece]] = {part.name: [] for part in parts}
+        for (name, _), outcome in zip(named, outcomes, strict=True):
+            pieces[name] += outcome.pieces
+        return pieces
+
+    def _overview(self) -> Overview:
+        last, summary = self.plan.steps[-1], self.summary
+        counts_pairs = len(self.plan.steps) == 1 and last.counts_items
+        is_cut = last.step.limit is not None and summary.rows >= last.step.limit
+        return Overview(is_cut=is_cut, total=summary.pairs if counts_pairs else None)
+
+    def _give_one_schema(self, output: TableOutput, tasks: Sequence[WriteTask], outcomes: list[Outcome]) -> None:
+        """Each part took its columns from its own rows. Those that lack any of the others' are written again."""
+        schemas = [outcome.result for outcome in outcomes]
+        if len(set(schemas)) == 1:
+            return
+        shared = output.shared_schema([schema for schema in dict.fromkeys(schemas) if schema is not None])
+        places = [at for at, schema in enumerate(schemas) if shared not in (None, schema)]
+        again = [tasks[at]._replace(overview=tasks[at].overview._replace(schema=shared)) for at in places]
+        rewritten = self._run("rewrite", again, sum(task.size for task in again)) if again else []
+        for at, outcome in zip(places, rewritten, strict=True):
+            self.summary.counters.subtract(outcomes[at].counters)
+            outcomes[at] = outcome
+
+    def _name(self, stage: str, index: int) -> str:
+        return f"step {index + 1} {stage}" if len(self.plan.steps) > 1 else stage
+
+    def _run(
+        self,
+        stage: str,
+        tasks: Iterable[T],
+        total: int | None,
+        on_done: Callable[[int, T, Outcome], None] | None = None,
+    ) -> list[Outcome]:
+        """The outcomes in the order of their tasks, whichever finished first."""
+        outcomes = {}
+        for index, task, outcome in self.run_tasks(tasks, lambda done: self.progress(stage, done, total)):
+            outcomes[index] = outcome
+            self.summary.counters.update(outcome.counters)
+            if on_done:
+                on_done(index, task, outcome)
+        self.summary.retries = self.runner.retries
+        return [outcomes[index] for index in range(len(outcomes))]

@@ -1,0 +1,66 @@
+"""What a job did, gathered from the attempts that succeeded."""
+
+from collections import Counter
+from typing import Any
+
+from ..engines.base import Runner
+from ..errors import InputError
+from ..support.redaction import without_secrets
+from ..tasks.locate_task import LocateTask
+from ..tasks.map_result import EXAMPLES, MapResult
+from ..tasks.map_task import MapTask
+
+_BAD_RECORDS_ALWAYS_ALLOWED = 10
+
+
+class Summary:
+    def __init__(self) -> None:
+        self.bytes = 0  # of input
+        self.records = 0  # read from the input, bad ones included
+        self.pairs = 0  # given by the first mapper
+        self.keys = 0  # distinct keys, or groups, in the first shuffle
+        self.rows = 0  # in the result
+        self.compiled: list[tuple[int, int]] = []  # for each step, the records that a compiled mapper took, and all
+        self.skipped = 0
+        self.skipped_examples: list[str] = []
+        self.notes: list[str] = []  # what the input format has to say, such as the title rows that it passed over
+        self.retries = 0  # tasks that were run again because their worker died
+        self.counters: Counter[Any] = Counter()
+
+    def __repr__(self) -> str:
+        return f"Summary({', '.join(f'{name}={value!r}' for name, value in vars(self).items())})"
+
+
+class SkippedRecords:
+    """Watches the bad records of one step, so that skipping cannot hide a wrong option or a bug."""
+
+    def __init__(self, summary: Summary, runner: Runner) -> None:
+        self.summary, self.runner = summary, runner
+        self.bad: Counter[str] = Counter()
+        self.good: Counter[str] = Counter()
+        self.reasons: dict[str, tuple[int, str]] = {}
+        self.examples: list[tuple[int, str]] = []
+
+    def add(self, index: int, task: MapTask, result: MapResult) -> None:
+        for path, bad in result.bad.items():
+            self.bad[path] += bad.count
+            self.good[path] += bad.good
+            for place, key, record, reason in bad.examples:
+                self.reasons[path] = min(self.reasons.get(path, (index, reason)), (index, reason), key=lambda at: at[0])
+                # Finding a line means reading up to it, so that is done only for those that may be shown.
+                if sum(earlier <= index for earlier, _ in self.examples) < EXAMPLES:
+                    where = self.runner.run_aside(LocateTask(task.splits[place], key, record)).result
+                    self.examples.append(
+                        (index, without_secrets(f"{where}: {reason}", self.runner.context.plan.config))
+                    )
+
+    def finish(self) -> None:
+        for path, count in self.bad.items():
+            if count > max(_BAD_RECORDS_ALWAYS_ALLOWED, self.good[path]):
+                raise InputError(
+                    f"{count:,} of the {count + self.good[path]:,} records of {path} are bad, too many to skip: "
+                    f"an option is wrong, or the job has a bug. The first: {self.reasons[path][1]}"
+                )
+        self.summary.skipped += self.bad.total()
+        self.summary.skipped_examples += [text for _, text in sorted(self.examples, key=lambda example: example[0])]
+        del self.summary.skipped_examples[EXAMPLES:]

@@ -1,0 +1,1 @@
+"""Pairs as text, tables and frames."""

@@ -1,0 +1,60 @@
+"""CSV as output."""
+
+import codecs
+import csv
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from types import SimpleNamespace
+from typing import IO, Any
+
+from ...components import built_in
+from ...errors import OutputError
+from ..tables.selection import is_number
+from .base import TableOutput
+from .pairs_as_rows import Row, Rows, batches, merged_names, row_size, set_aside
+from .value_text import simple
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
+
+
+@built_in
+class CsvOutput(TableOutput):
+    suffixes = (".csv",)
+    writes_empty_parts = False  # pandas and Polars would take the columns of a header alone for text
+    delimiter: str | None
+    header: bool
+    guard: bool
+    output_encoding: str
+
+    def write(self, pairs: Iterable[tuple[Any, Any]], file: IO[bytes]) -> None:
+        rows = Rows(self.columns, self.overview.schema or ())
+        if self.columns is not None:
+            self._write(list(rows.names), rows.of(pairs), file)
+            return
+        texts = ({name: simple(cell) for name, cell in row.items()} for row in rows.of(pairs))
+        with set_aside(batches(texts, row_size), file) as again:
+            self.schema = tuple(rows.names)
+            self._write(self.schema, chain.from_iterable(again), file)
+
+    def shared_schema(self, schemas: Sequence[tuple[str, ...]]) -> tuple[str, ...]:
+        return tuple(merged_names(schemas))
+
+    def _write(self, names: Sequence[str], rows: Iterable[Row], file: IO[bytes]) -> None:
+        encode = codecs.getincrementalencoder(self.output_encoding)().encode
+        # The csv module quotes only the line breaks that are in its own line end, so it is given both.
+        with_lf = SimpleNamespace(write=lambda line: file.write(encode(f"{line[:-2]}\n")))
+        writer = csv.writer(with_lf, delimiter=self.delimiter or ",", lineterminator="\r\n")
+        cell = _guarded if self.guard else simple
+        header = [dict(zip(names, names, strict=True))] if self.header and names else []
+        try:
+            writer.writerows([cell(row.get(name)) for name in names] for row in chain(header, rows))
+        except UnicodeEncodeError as error:
+            culprit = error.object[error.start : error.end]
+            raise OutputError(f"{culprit!r} cannot be written in {self.output_encoding}") from None
+
+
+def _guarded(cell: Any) -> str | int | float | None:
+    text = simple(cell)
+    if isinstance(text, str) and (text.lstrip().startswith(_FORMULA_STARTS) or text.startswith(("\t", "\r"))):
+        return text if text[0] == "-" and is_number(text) else f"'{text}"
+    return text

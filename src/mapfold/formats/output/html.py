@@ -1,0 +1,48 @@
+"""The HTML report as an output format."""
+
+from collections.abc import Iterable, Sequence
+from itertools import chain, islice
+from typing import IO, Any, BinaryIO, cast
+
+from ...components import built_in
+from ...display.report import write_report
+from .base import StockOutput
+from .pairs_as_rows import Rows, batches, cells_of, row_size, set_aside
+from .value_text import simple
+
+
+@built_in
+class Html(StockOutput):
+    """One self-contained page, with charts and a table."""
+
+    suffixes = (".html",)
+
+    def __init__(self, columns: Sequence[str] | None = None, *, title: str | None = None) -> None:
+        super().__init__(columns)
+        self.title = title
+
+    def write(self, pairs: Iterable[tuple[Any, Any]], file: IO[bytes]) -> None:
+        pairs = iter(pairs)
+        first = list(islice(pairs, 1))
+        key_cells = sum(len(cells_of((key, None))) for key, value in first if value is not None)
+        table = Rows(self.columns)
+        if self.columns and self.columns[-1].startswith("*"):
+            # The report gathers surplus cells itself, more readably than as a list.
+            self._write(list(table.names), map(cells_of, chain(first, pairs)), key_cells, file)
+        elif self.columns:
+            self._write(list(table.names), (row.values() for row in table.of(chain(first, pairs))), key_cells, file)
+        else:
+            texts = ({name: _shown(cell) for name, cell in row.items()} for row in table.of(chain(first, pairs)))
+            with set_aside(batches(texts, row_size), file) as again:
+                rows = (map(row.get, table.names) for row in chain.from_iterable(again))
+                self._write(list(table.names), rows, key_cells, file)
+
+    def _write(self, header: list[str], rows: Iterable[Iterable[Any]], key_cells: int, file: IO[bytes]) -> None:
+        title = self.title or (f"Count by {', '.join(header[:-1])}" if header[-1:] == ["count"] else "Results")
+        shown = (list(map(_shown, row)) for row in rows)
+        _, is_cut, total = self.overview
+        write_report(cast(BinaryIO, file), title, header, shown, key_cells=key_cells, total=total, is_cut=is_cut)
+
+
+def _shown(cell: Any) -> str | int | float:
+    return "" if (text := simple(cell, "backslashreplace")) is None else text

@@ -1,0 +1,166 @@
+"""Writing Parquet, on pyarrow. A column has one type, and no value is changed to fit it."""
+
+import reprlib
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain
+from typing import IO, Any
+
+from ...components import built_in
+from ...errors import OutputError
+from .base import TableOutput
+from .pairs_as_rows import Rows, batches, merged_names, row_size, set_aside
+from .value_text import SCALARS, is_collection, is_unchanged, to_json, unboxed
+
+_ROW_GROUP_BYTES = 16 << 20
+Types = dict[str, Any]  # Arrow's, by column
+
+
+@built_in
+class ParquetOutput(TableOutput):
+    """Its `schema` is in bytes, so that the driver can compare those of the parts without waiting for pyarrow."""
+
+    suffixes = (".parquet",)
+
+    def write(self, pairs: Iterable[tuple[Any, Any]], file: IO[bytes]) -> None:
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
+        types = _unpacked(self.overview.schema) if self.overview.schema else {}
+        rows = Rows(self.columns, types)
+
+        def in_columns() -> Iterator[Any]:
+            storable = ({name: _storable(cell) for name, cell in row.items()} for row in rows.of(pairs))
+            for batch in batches(storable, row_size):
+                # A dict with no keys is a row too.
+                names = dict.fromkeys(chain.from_iterable(batch)) or {"": None}
+                arrays = {name: _array(name, [row.get(name) for row in batch]) for name in names}
+                _widen(types, {name: array.type for name, array in arrays.items()})
+                yield pa.table(arrays)
+
+        with set_aside(in_columns(), file) as tables:
+            self.schema = _packed({name: types.get(name, pa.null()) for name in rows.names})
+            # Not every reader takes a file with no columns, or a column with no type.
+            schema = pa.schema([(name, _typed(types.get(name, pa.null()))) for name in rows.names or ("key", "value")])
+            with pq.ParquetWriter(file, schema, compression="zstd", write_page_checksum=True) as writer:
+                fitted = (_fitted(table, schema) for table in tables)
+                for group in batches(fitted, lambda table: table.nbytes, _ROW_GROUP_BYTES):
+                    writer.write_table(pa.concat_tables(group))
+
+    def shared_schema(self, schemas: Sequence[bytes]) -> bytes:
+        parts = list(map(_unpacked, schemas))
+        types: Types = {}
+        for part in parts:
+            _widen(types, part)
+        return _packed({name: types[name] for name in merged_names(map(list, parts))})
+
+
+def _packed(types: Types) -> bytes:
+    import pyarrow as pa
+
+    return bytes(pa.schema(types).serialize())
+
+
+def _unpacked(schema: bytes) -> Types:
+    import pyarrow as pa
+
+    return {field.name: field.type for field in pa.ipc.read_schema(pa.py_buffer(schema))}
+
+
+def _storable(cell: Any) -> Any:
+    """A dict's keys may differ in every row, so what is not a value, a flat list or a vector is stored as JSON."""
+    if type(cell) in SCALARS or not is_collection(cell):
+        return cell[()] if type(cell).__name__ == "ndarray" else cell  # an array with no axes is one number
+    if isinstance(cell, (list, tuple)):
+        members = [each if type(each) in SCALARS else unboxed(each) for each in cell]
+        if SCALARS.issuperset(map(type, members)):
+            return members
+    elif _is_vector(cell):
+        return cell
+    try:
+        return to_json(cell)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise OutputError(f"a {type(cell).__name__} cannot be written as JSON: {error}") from None
+
+
+def _is_vector(cell: Any) -> bool:
+    return type(cell).__name__ == "ndarray" and cell.ndim == 1 and cell.dtype.kind in "biufU"
+
+
+@contextmanager
+def _fitting(name: str) -> Iterator[None]:
+    import pyarrow as pa
+
+    try:
+        yield
+    except (pa.ArrowException, ArithmeticError, ValueError, TypeError) as error:
+        raise OutputError(
+            f"a Parquet column holds one type, but the values of {name} do not fit one: {error}"
+        ) from None
+
+
+def _array(name: str, cells: list[Any]) -> Any:
+    """Arrow takes the type from the first cells and bends the others to it, so all but the plainest are read back."""
+    from decimal import Decimal
+
+    import pyarrow as pa
+
+    kinds = set(map(type, cells)) - {type(None)}
+    with _fitting(name):
+        if len(kinds) > 1:
+            cells = list(map(unboxed, cells))
+            if Decimal in kinds:  # Arrow would leave no room for the digits of an int
+                cells = [Decimal(cell) if type(cell) is int else cell for cell in cells]
+        array = pa.array(cells)
+        if len(kinds) > 1 or not kinds <= SCALARS:
+            for cell, stored in zip(cells, array.to_pylist(), strict=True):
+                if not is_unchanged(cell, stored):
+                    raise ValueError(f"as {array.type}, {reprlib.repr(cell)} would become {stored}")
+    return array
+
+
+def _widen(types: Types, more: Types) -> None:
+    for name, kind in more.items():
+        if types.setdefault(name, kind) != kind:
+            with _fitting(name):
+                types[name] = _wider(types[name], kind)
+
+
+def _wider(one: Any, other: Any) -> Any:
+    """A type for the values of both. Whether each one fits exactly is checked as it is cast."""
+    import pyarrow as pa
+
+    def either(test: Any) -> bool:
+        return bool(test(one) or test(other))
+
+    if one == other or either(pa.types.is_null):
+        return other if pa.types.is_null(one) else one
+    if pa.types.is_list(one) and pa.types.is_list(other):
+        return pa.list_(_wider(one.value_type, other.value_type))
+    if pa.types.is_timestamp(one) and pa.types.is_timestamp(other) and one.tz and other.tz and one.tz != other.tz:
+        one, other = pa.timestamp(one.unit, "UTC"), pa.timestamp(other.unit, "UTC")
+    if either(pa.types.is_string) or (either(pa.types.is_decimal) and either(pa.types.is_floating)):
+        raise TypeError(f"some are {one} and some {other}")
+    if either(pa.types.is_decimal):
+        one, other = (pa.decimal128(19) if pa.types.is_int64(kind) else kind for kind in (one, other))
+    return pa.unify_schemas([pa.schema({"": one}), pa.schema({"": other})], promote_options="permissive")[0].type
+
+
+def _typed(kind: Any) -> Any:
+    import pyarrow as pa
+
+    if pa.types.is_list(kind):
+        return pa.list_(_typed(kind.value_type))
+    return pa.string() if pa.types.is_null(kind) else kind
+
+
+def _fitted(table: Any, schema: Any) -> Any:
+    import pyarrow as pa
+
+    present = dict(zip(table.column_names, table.columns, strict=True))
+    columns = []
+    for field in schema:
+        with _fitting(field.name):
+            column = present[field.name] if field.name in present else pa.nulls(len(table), field.type)
+            columns.append(column if column.type == field.type else column.cast(field.type))
+    return pa.table(columns, schema=schema)

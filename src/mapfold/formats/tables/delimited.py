@@ -1,0 +1,137 @@
+"""Rows of cells with a delimiter between them, with quotes (CSV) or without (TSV)."""
+
+import sys
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ... import limits
+from ...components import built_in
+from ...errors import UsageError
+from ...kernels import BLANKS, DelimitedSplitter, bytes_in_lines, count_lines
+from ..text.blocks import end_of_last_line
+from ..text.encoding import BOM, UTF8, to_utf8
+from .selection import Selection, column_of
+from .tabular import Layout, TextTable
+
+QUOTES = ("doubled", "backslash", "none")
+_LOOKS = (1 << 11, 1 << 15)
+_OPEN_QUOTES = (b'" ', b'"\\"x')  # the second has shown that its cell has backslashes
+
+
+class Settings(NamedTuple):
+    """What the user says of a table. What is None is found from the top of each file."""
+
+    is_csv: bool
+    delimiter: str | None
+    quotes: str | None = None
+    header: bool = False
+    finds_titles: bool = False  # otherwise the header is the first row
+    skip_rows: int | None = None
+
+    def check(self) -> None:
+        delimiter, skip_rows = self.delimiter, self.skip_rows
+        if self.quotes not in (None, *QUOTES):
+            raise UsageError(f"quotes must be one of {', '.join(QUOTES)}, not {self.quotes!r}")
+        if skip_rows is not None and not (isinstance(skip_rows, int) and 0 <= skip_rows < 10**9):
+            raise UsageError(f"the rows to skip are a number from 0 up, not {skip_rows!r}")
+        if delimiter is None or delimiter == BLANKS:
+            return
+        if not delimiter or "\n" in delimiter or "\r" in delimiter:
+            raise UsageError("a delimiter cannot be empty or hold a line break")
+        if self.may_be_quoted and (len(delimiter) > 1 or delimiter == '"'):
+            raise UsageError(f"CSV cannot be delimited by {delimiter!r}: give one character, or pass --format tsv")
+
+    @property
+    def may_be_quoted(self) -> bool:
+        return self.quotes != "none"
+
+
+class Dialect(NamedTuple):
+    """A DelimitedSplitter's arguments. Calling it makes one."""
+
+    delimiter: str
+    quotes: str = "none"
+    trims: bool = True
+    needed: int = sys.maxsize
+    width: int = 0
+
+    def __call__(self) -> DelimitedSplitter:
+        return DelimitedSplitter(*self)
+
+
+@built_in
+class Delimited(TextTable):
+    trims = True
+
+    def __init__(self, selection: Selection, settings: Settings, encoding: str | None = None) -> None:
+        TextTable.__init__(self, encoding)
+        settings.check()
+        self.selection, self.settings, self.skip_rows = selection, settings, settings.skip_rows or 0
+        self.has_layout = settings.may_be_quoted or settings.header or settings.is_csv or bool(settings.skip_rows)
+        if not settings.is_csv and not settings.header and settings.delimiter == "\t":
+            self.advice = ". Fields count from 1 and are cut at tabs; for spaces, pass --delimiter blanks"
+            if any(isinstance(field, int) and field > 999 for field in selection.needed):
+                self.advice = ". If that is the name of a column, pass --header"
+
+    def find_layout(self, sample: bytearray, path: str) -> Layout:
+        settings = self.settings
+        is_log = not (settings.is_csv or settings.header or settings.skip_rows or settings.quotes or b'"' in sample)
+        if is_log or not sample:
+            return Layout(delimiter=settings.delimiter or ",")
+        from .layouts import find_layout
+
+        names = [field for field in self.selection.needed if isinstance(field, str)]
+        layout = find_layout(sample, path, settings, names)
+        for field in self.selection.needed if layout.names else ():
+            column = column_of(field, layout.names, path)
+            if str(field) in layout.names and layout.names[column] != str(field):
+                remark = f"""field {field} is the column {layout.names[column]!r}; for the name, write '"{field}"'"""
+                layout = layout._replace(remarks=(*layout.remarks, remark))
+        return layout
+
+    def columns_in(self, layout: Layout) -> Sequence[int]:
+        needed = self.selection.needed
+        if layout.names:
+            return [column_of(field, layout.names, self.split.path) for field in needed]
+        # A file with names to find and no header has no rows either.
+        return [field - 1 if isinstance(field, int) else 0 for field in needed]
+
+    def splitter(self, layout: Layout) -> Dialect:
+        needed = max(self.columns_in(layout)) + 1 if self.selection.fields else sys.maxsize
+        return Dialect(layout.delimiter, layout.quotes, self.trims, needed, len(layout.names))
+
+    def last_row_start(self, data: bytearray, codec: str, layout: Layout) -> int:
+        end = end_of_last_line(data)
+        if not layout.is_quoted or b'"' not in data:
+            return end
+        return self.sure_row_start(data, codec, layout) or _last_outside_quotes(data[:end], codec, layout)
+
+    def row_limit(self, data: bytearray, layout: Layout) -> tuple[int, str]:
+        if layout.is_quoted and end_of_last_line(data):
+            return limits.QUOTED_ROW_BYTES, "a quote that is not closed, or a row of several lines"
+        return super().row_limit(data, layout)
+
+    def sure_row_start(self, data: bytearray, codec: str, layout: Layout) -> int:
+        """A line starts either a row or inside quotes. If the last lines end alike both ways, that is how they end."""
+        end = end_of_last_line(data)
+        for look in _LOOKS:
+            if end > look and (start := end_of_last_line(data, end - look)):
+                tail = data[start:end]
+                found = _last_outside_quotes(tail, codec, layout)
+                if found and all(
+                    _last_outside_quotes(bytearray(opening) + tail, codec, layout) == len(opening) + found
+                    for opening in _OPEN_QUOTES[: 1 + (b'\\"' in tail)]
+                ):
+                    return start + found
+        return 0
+
+
+def _last_outside_quotes(lines: bytearray, codec: str, layout: Layout) -> int:
+    splitter = Dialect(layout.delimiter, layout.quotes)()
+    # In GBK and its kin, a character may end in any byte from the digits up, such as | or a backslash.
+    is_safe = codec == UTF8 or (layout.delimiter < "0" and b'\\"' not in lines)
+    bom = BOM.encode(codec, "ignore")  # one would hide a quote that starts its line
+    if is_safe and not (bom and bom[0] in lines and bom in lines):
+        return splitter.last_row_start(lines)
+    text = to_utf8(lines, codec, "replace")
+    return bytes_in_lines(lines, count_lines(text[: splitter.last_row_start(text)]))

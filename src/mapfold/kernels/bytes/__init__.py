@@ -1,0 +1,1 @@
+"""Buffers, and what a byte or a character is."""

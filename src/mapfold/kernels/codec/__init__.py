@@ -1,0 +1,1 @@
+"""Keys, values and pairs as bytes, and the sinks that take them."""

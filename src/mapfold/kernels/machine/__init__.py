@@ -1,0 +1,1 @@
+"""The machine that runs compiled functions on bytes. `compiler/` writes its programs."""

@@ -1,0 +1,1 @@
+"""Cut blocks into rows and cells."""

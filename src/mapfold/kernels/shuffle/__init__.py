@@ -1,0 +1,1 @@
+"""Group, fold, sort and merge."""

@@ -1,0 +1,73 @@
+"""Choose how each step is run. Every choice of a path is made here."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ..components import Fold, Shape, Trait, has_trait, is_built_in
+from ..folds import Count, StockFold, Sum
+from ..shuffle.runs import KeyLayout
+from .plan import Aggregate, Compiled, Compiling, PhysicalStep, Shuffle
+from .steps import Adapter, CountingMapper, MakeOperator, Step
+
+# For less input than this, reading the user's source would take longer than it saves.
+_WORTH_ANALYSING = 4 << 20
+
+
+def plan_steps(
+    steps: Sequence[Step],
+    config: Mapping[str, Any],
+    compile: bool | None,
+    size: int | None,
+    is_traced: bool = False,
+    wants_reasons: bool = True,
+) -> tuple[PhysicalStep, ...]:
+    """`size` is that of the input, or None to plan as for a large one. A trace shows every stage as it is taught."""
+    when = Compiling.ALWAYS if size is None or size >= _WORTH_ANALYSING else Compiling.LARGE_TASKS
+    when = when if compile is None else Compiling.OR_FAIL if compile else Compiling.NEVER
+    return tuple(_plan_step(step, config, when, is_traced, wants_reasons) for step in steps)
+
+
+def _plan_step(
+    step: Step, config: Mapping[str, Any], when: Compiling, is_traced: bool, wants_reasons: bool
+) -> PhysicalStep:
+    shuffle, aggregate = _shuffle(step, is_traced), _aggregate(step)
+    is_partitioned = step.partitioner is not None or (step.partitions > 1 and shuffle is not Shuffle.HASH)
+    has_function = not is_built_in(step.reducer) and not isinstance(step.reducer, (Fold, Adapter))
+    mapper = Compiled(Compiling.NEVER if is_built_in(step.mapper) else when)
+    reducer = Compiled(when if has_function and not is_traced else Compiling.NEVER)
+    is_analysed = when in (Compiling.ALWAYS, Compiling.OR_FAIL)
+    if (is_analysed or (wants_reasons and when is not Compiling.NEVER)) and not step.is_built_in:
+        from .analysis import Analysis
+
+        found = Analysis(step, config)
+        mapper, reducer = found.mapper(mapper), found.reducer(reducer)
+        aggregate = (is_analysed and not is_traced and found.aggregate()) or aggregate
+    layout = KeyLayout(is_partitioned, step.group_by is not None)
+    return PhysicalStep(step, _operators(step, aggregate), mapper, aggregate, shuffle, layout, reducer)
+
+
+def _shuffle(step: Step, is_traced: bool) -> Shuffle:
+    if step.reducer is None:
+        return Shuffle.ROUTE if step.partitioner and not step.ranked else Shuffle.NONE
+    # A fold sees no keys, and a ranking has an order of its own, so nothing could show the shuffle's.
+    is_unseen = isinstance(step.reducer, Fold) and step.ranked and not (step.partitioner or step.group_by or is_traced)
+    return Shuffle.HASH if is_unseen else Shuffle.SORT
+
+
+def _aggregate(step: Step) -> Aggregate:
+    combining = step.combining
+    if not isinstance(combining, StockFold) or not is_built_in(combining):
+        return Aggregate(combiner=combining)
+    # A counting mapper's values are counts already.
+    is_counted = isinstance(combining, Count) and has_trait(step.mapper, Trait.COUNTS)
+    return Aggregate((Sum() if is_counted else combining).accumulator, combining, is_stock=True)
+
+
+def _operators(step: Step, aggregate: Aggregate) -> dict[Shape, MakeOperator]:
+    """Counting from bytes gives one (item, count) for many (item, 1), and in no order."""
+    mapper = step.mapper
+    if not isinstance(mapper, CountingMapper) or step.group_by or step.partitioner:
+        return {}
+    adds_up = has_trait(mapper, Trait.COUNTS) and aggregate.is_stock and isinstance(aggregate.combiner, Sum)
+    adds_by_path = has_trait(mapper, Trait.COUNTS_BY_PATH) and step.reducer and is_built_in(step.reducer)
+    return {shape: make for shape in Shape if (adds_up or adds_by_path) and (make := mapper.operator(shape))}

@@ -1,0 +1,178 @@
+"""Pickles that cross processes, even when their classes live in a script or a notebook cell.
+
+Such a class cannot be imported by a worker, so it is shipped whole, once, with the job. A value then names it by a
+short token. Without that, every value would carry a copy of its class.
+"""
+
+import functools
+import io
+import linecache
+import marshal
+import os
+import pickle
+import re
+import sys
+from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary, WeakValueDictionary
+
+import cloudpickle
+
+from .classes import SCRIPT_MODULE, Classes, classes_in_use
+from .user_modules import Reach, is_installed, user_module
+
+_classes: WeakValueDictionary[bytes, type] = WeakValueDictionary()
+_tokens: WeakKeyDictionary[type, bytes] = WeakKeyDictionary()
+# In a worker, the classes that came with the job. None in the process that runs the job, which hands out the tokens.
+_received: Classes | None = None
+_CachedFunction = type(functools.cache(len))
+
+
+def _register(cls: type, token: bytes | None = None) -> bytes:
+    token = token or _tokens.get(cls) or os.urandom(8)
+    _classes[token], _tokens[cls] = cls, token
+    return token
+
+
+def _class_of(token: bytes) -> type:
+    return _classes[token]
+
+
+def _by_token(cls: type) -> tuple[Any, ...]:
+    if (noted := classes_in_use.get()) is not None:
+        noted[_tokens[cls]] = cls
+    return _class_of, (_tokens[cls],)
+
+
+def _cached(function: Any, options: dict[str, Any]) -> Any:
+    return functools.lru_cache(**options)(function)
+
+
+def _globals_of(module: ModuleType) -> dict[str, Any]:
+    return vars(module)
+
+
+class _Globals(NamedTuple):
+    module: ModuleType
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _globals_of, (self.module,)
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    def __init__(self, file: io.BytesIO, shipped: Classes | None = None) -> None:
+        super().__init__(file, pickle.HIGHEST_PROTOCOL)
+        self.shipped = shipped
+        if SCRIPT_MODULE in sys.modules:
+            cloudpickle.register_pickle_by_value(sys.modules[SCRIPT_MODULE])
+
+    def reducer_override(self, thing: Any) -> Any:
+        if self.shipped is None and isinstance(thing, type) and thing in _tokens:
+            return _by_token(thing)
+        if isinstance(thing, CodeType):  # cloudpickle would drop the file name, which tracebacks need
+            return marshal.loads, (marshal.dumps(thing),)
+        if isinstance(thing, _CachedFunction) and super().reducer_override(thing.__wrapped__) is not NotImplemented:
+            return _cached, (thing.__wrapped__, thing.cache_parameters())
+        by_value = super().reducer_override(thing)
+        if by_value is NotImplemented or not isinstance(thing, type) or _received is not None:
+            return by_value
+        token = _register(thing)
+        if self.shipped is None:
+            return _by_token(thing)
+        self.shipped[token] = thing
+        return by_value
+
+
+class _JobPickler(_Pickler):
+    """Adds to `met` the code that it sends, and what it only names of the user's modules."""
+
+    def __init__(self, file: io.BytesIO, shipped: Classes, met: list[Any]) -> None:
+        super().__init__(file, shipped)
+        self.met = met
+        self.libraries: _Libraries | None = None  # set while it pickles the variables of modules
+
+    def reducer_override(self, thing: Any) -> Any:
+        reduction = super().reducer_override(thing)
+        if isinstance(thing, CodeType) or (isinstance(thing, ModuleType) and user_module(thing.__name__)):
+            self.met.append(thing)
+        elif isinstance(thing, _CachedFunction) and user_module(thing.__module__):
+            self.met += [thing.__wrapped__.__code__, user_module(thing.__module__)]
+        elif not isinstance(thing, (type, FunctionType)):
+            return (self.libraries and self.libraries.reference_to(thing)) or reduction
+        elif reduction is NotImplemented:
+            self.met += [thing] * bool(user_module(thing.__module__))
+        elif self.libraries and (home := user_module(getattr(thing, "__globals__", {}).get("__name__"))):
+            # A module's lambda shares the module's globals. cloudpickle would give it a copy.
+            make, (code, _, *arguments), (state, slots), *rest = reduction
+            return make, (code, _Globals(home), *arguments), (state, {**slots, "__globals__": {}}), *rest
+        return reduction
+
+
+class _Libraries:
+    """An object that a library keeps, such as `random.choice` or `os.environ`, is named and not copied."""
+
+    @functools.cached_property
+    def places(self) -> dict[int, tuple[ModuleType, str]]:
+        modules = [each for each in list(sys.modules.values()) if type(each) is ModuleType and _is_library(each)]
+        return {id(thing): (module, name) for module in modules for name, thing in list(vars(module).items())}
+
+    def reference_to(self, thing: Any) -> tuple[Any, ...] | None:
+        if isinstance(thing, (ModuleType, BuiltinFunctionType, re.Pattern)) or id(thing) not in self.places:
+            return None
+        return getattr, self.places[id(thing)]
+
+
+def _is_library(module: ModuleType) -> bool:
+    return is_installed(vars(module).get("__file__") or "") and module.__name__ != "__main__"
+
+
+def dump_value(value: object) -> bytes:
+    file = io.BytesIO()
+    _Pickler(file).dump(value)
+    return file.getvalue()
+
+
+def ship(job: object, code: list[CodeType] | None = None) -> tuple[bytes, Classes]:
+    """Pickle a job for the workers. Keep the classes alive for as long as its values may be read.
+
+    The code that the job can reach is added to `code`.
+    """
+    file, libraries = io.BytesIO(), _Libraries()
+    shipped: Classes = {}
+    met: list[Any] = []
+
+    def can_send(value: object) -> bool:
+        trial = _JobPickler(io.BytesIO(), {}, met)
+        trial.libraries = libraries
+        try:
+            trial.dump(value)
+        except Exception:
+            return False
+        return True
+
+    pickler = _JobPickler(file, shipped, met)
+    pickler.dump(job)
+    variables = Reach(met, can_send).variables()
+    pickler.libraries = libraries
+    pickler.dump(variables)
+    pickler.dump(dict(shipped))
+    reached = [each for each in met if isinstance(each, CodeType)]
+    # For tracebacks and the compiler. A notebook's cell has no file, and a cluster has none of the user's.
+    pickler.dump({name: linecache.getlines(name) for name in {each.co_filename for each in reached}})
+    if code is not None:
+        code += reached
+    return file.getvalue(), shipped
+
+
+def receive(shipment: bytes) -> Any:
+    global _received
+    unpickler = pickle.Unpickler(io.BytesIO(shipment))
+    job = unpickler.load()
+    for variable in unpickler.load():
+        variable.restore()
+    classes: Classes = unpickler.load()
+    for token, cls in classes.items():
+        _register(cls, token)
+    _received = classes
+    linecache.cache.update({name: (0, None, lines, name) for name, lines in unpickler.load().items() if lines})
+    return job

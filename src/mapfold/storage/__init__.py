@@ -1,0 +1,1 @@
+"""Files, wherever they are: listing, opening, compression, and temporary folders."""

@@ -1,0 +1,25 @@
+"""What a map task reports."""
+
+from collections.abc import Set
+from typing import Any
+
+EXAMPLES = 5
+
+
+class BadRecords:
+    """The bad records of one file."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self.good = 0  # not counting blank ones
+        self.examples: list[tuple[int, Any, int, str]] = []  # the split's place in its task, key, index and reason
+
+
+class MapResult:
+    def __init__(self) -> None:
+        self.records = 0
+        self.pairs = 0
+        self.compiled = 0  # the records that a compiled mapper took, and did not leave to the interpreter
+        self.partition_names: Set[str] = frozenset()
+        self.facts: set[Any] = set()  # what the input format noted
+        self.bad: dict[str, BadRecords] = {}
