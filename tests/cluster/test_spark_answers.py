@@ -1,6 +1,7 @@
 """A job gives the same bytes on the two-worker cluster as on one machine."""
 
 import gzip
+import importlib
 import io
 import random
 import sys
@@ -262,3 +263,38 @@ def test_modules_and_side_files_reach_the_executors_and_are_never_stale(spark, s
         sh.write("lists/deep/first", f"side{version}-")
         result = mf.Job(Marked(), files=["lists#words"]).run(mf.Items(enumerate("abcd")), engine=mf.Spark(spark))
         assert list(result) == [(key, f"side{version}-{version}") for key in range(4)]
+
+
+def test_a_compiled_mapper_runs_on_the_executors(spark, sh):
+    def long_words(offset, line):
+        for word in line.split():
+            if len(word) > 2:
+                yield word.lower(), 1
+
+    job, source = mf.Job(long_words, mf.Sum()), sh.write("book.txt", text(1, 6000))
+    result = job.run(source, engine=mf.Spark(spark, split_size="50K"), compile=True)
+    assert dict(result) == Counter(word.lower() for word in text(1, 6000).split() if len(word) > 2)
+    assert result.summary.compiled == [(6000, 6000)]
+
+
+@pytest.mark.parametrize("compile", [False, True])
+def test_a_change_to_a_module_reaches_the_executors_and_lasts_for_one_job(spark, sh, monkeypatch, compile):
+    monkeypatch.syspath_prepend(sh.folder)
+    sh.script(
+        "word_rules.py",
+        """
+        BLOCKED = {"a"}
+
+        def allowed(offset, line):
+            for word in line.split():
+                if word not in BLOCKED:
+                    yield word, 1
+        """,
+    )
+    monkeypatch.delitem(sys.modules, "word_rules", raising=False)
+    rules = importlib.import_module("word_rules")
+    job, source = mf.Job(rules.allowed, mf.Sum()), sh.write("in.txt", "a b c\n" * 4)
+    for blocked, left in ({"b"}, "c"), (set(), "bc"):
+        rules.BLOCKED = {"a"} | blocked
+        result = job.run(source, engine=mf.Spark(spark, split_size=6), compile=compile)
+        assert dict(result) == dict.fromkeys(left, 4)
