@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from rig.servers import PATIENCE
+from rig.servers import HOST, PATIENCE, free_port
 from rig.spark import ENV, HOME, SETTINGS
 
 import mapfold as mf
@@ -206,3 +206,24 @@ def test_missing_java(run, sh, monkeypatch):
     monkeypatch.setenv("JAVA_HOME", str(sh.folder))
     message = run("words", sh.write("in.txt", "a"), "--engine", "spark", status=1)
     assert message.startswith("mapfold: Spark needs Java 17 or later") and message.count("\n") == 1
+
+
+@pytest.mark.parametrize("where", ["environment", "option", "defaults"])
+def test_a_job_for_spark_connect_does_not_run_here_instead(run, sh, monkeypatch, where):
+    url, options = f"sc://{HOST}:{free_port()}", ["--engine", "spark"]
+    if where == "environment":
+        monkeypatch.setenv("SPARK_REMOTE", url)
+    elif where == "option":
+        options.append(f"-Dspark.remote={url}")
+    else:
+        sh.write("conf/spark-defaults.conf", f"spark.remote {url}\n")
+        monkeypatch.setenv("SPARK_CONF_DIR", str(sh.folder / "conf"))
+    message = run("words", sh.write("in.txt", "a"), *options, status=2).splitlines()[-1]
+    assert message.lower().replace("_", ".").startswith("mapfold: spark.remote is set") and "spark.master" in message
+
+
+def test_the_client_of_spark_connect_is_not_enough(run, sh, monkeypatch):
+    run("install", "--no-deps", "--target", "client", "pyspark-client==4.0.1", program=[sys.executable, "-m", "pip"])
+    monkeypatch.setenv("PYTHONPATH", str(sh.folder / "client"), prepend=":")
+    message = run("words", sh.write("in.txt", "a"), "--engine", "spark", status=1)
+    assert "pip uninstall pyspark-client" in message and message.count("\n") == 1

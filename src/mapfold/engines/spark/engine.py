@@ -40,11 +40,18 @@ class Spark(Engine):
 
     def start(self, context: Context, classes: Classes) -> Runner:
         try:
-            import pyspark  # noqa: F401
+            import pyspark
         except ImportError as error:
             raise JobError(
                 f'the spark extra is needed ({error}); in mapfold\'s folder, run: pip install ".[spark]"'
             ) from None
+        if not hasattr(pyspark, "SparkContext"):
+            raise JobError(
+                "this PySpark is only a client of Spark Connect, which has no RDDs; "
+                "run: pip uninstall pyspark-client && pip install pyspark"
+            )
+        if not hasattr(pyspark.SparkContext, "addJobTag"):
+            raise JobError(f"mapfold needs Spark 3.5 or later, but this is PySpark {pyspark.__version__}")
         from .runner import SparkRunner
         from .session import connect
 

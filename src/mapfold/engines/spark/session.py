@@ -8,7 +8,7 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -27,6 +27,7 @@ _LOCAL_DEFAULTS = {"spark.ui.enabled": "false", "spark.driver.host": "127.0.0.1"
 # Spark's own default for `spark.redaction.regex`, and more.
 _SECRET = re.compile(r"(?i)secret|password|token|access[.]?key|credential|account\.key")
 _SECONDS_TO_EXIT = 30
+_NO_CONNECT = "mapfold needs a classic Spark session: Spark Connect has no RDDs"
 
 # The settings that a session was made with, some of which Spark rewrites.
 _asked: WeakKeyDictionary[SparkContext, Mapping[str, str]] = WeakKeyDictionary()
@@ -54,7 +55,7 @@ def _context_of(session: object) -> SparkContext:
     if isinstance(session, SparkContext):
         return session
     if type(session).__module__.startswith("pyspark.sql.connect"):
-        raise UsageError("mapfold needs a classic Spark session: Spark Connect has no RDDs")
+        raise UsageError(_NO_CONNECT)
     if not isinstance(session, SparkSession):
         raise UsageError(
             f"mf.Spark takes a SparkSession or nothing, not a {type(session).__name__}; "
@@ -63,10 +64,18 @@ def _context_of(session: object) -> SparkContext:
     return session.sparkContext
 
 
+def _refuse_connect(setting: Callable[[str], str | None]) -> None:
+    """A job that was meant for a Spark Connect server must not run on this machine instead."""
+    if name := next(filter(setting, ("SPARK_REMOTE", "spark.remote", "SPARK_CONNECT_MODE_ENABLED")), None):
+        raise UsageError(f"{name} is set, but {_NO_CONNECT}. Unset it, and name a master with -D spark.master=URL")
+
+
 def _start(settings: Mapping[str, str]) -> SparkContext:
+    _refuse_connect({**os.environ, **settings}.get)
     if SparkContext._gateway is None:
         _launch_java(settings)
     conf = SparkConf().setAll(list(settings.items()))  # over spark-defaults.conf and spark-submit's arguments
+    _refuse_connect(conf.get)
     master = conf.get("spark.master") or "local[*]"
     python = conf.get("spark.pyspark.python") or os.environ.get("PYSPARK_PYTHON") or sys.executable
     defaults = dict(_DEFAULTS)
