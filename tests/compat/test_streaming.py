@@ -192,6 +192,37 @@ def test_each_task_has_a_folder_of_its_own_which_is_removed(sh, stream):
     assert [path.name for path in sh.folder.rglob("own")] == []
 
 
+def test_a_file_that_tasks_leave_behind_is_mentioned_once(stream):
+    assert stream("-input in,in -mapper 'tee saved.txt' -reducer 'head -1'") == "a\t1\n"
+    assert stream.stderr.count("left saved.txt in its working folder") == 1
+    stream("-files in -mapper cat")
+    assert "working folder" not in stream.stderr
+
+
+@pytest.mark.parametrize(
+    ("source", "name"),
+    [("open('stop words.txt')", "stop words.txt"), ("open('./lists/a')", "lists"), ("import rules", "rules.py")],
+)
+def test_a_file_that_was_not_shipped_is_suggested(sh, stream, source, name):
+    sh.write("map.py", f"import sys\nsys.tracebacklimit = 0\n{source}")
+    options = f"-files map.py -mapper {shlex.quote(f'{PYTHON} map.py')}"
+    assert "-files" not in stream(options, status=1)
+    for path in "stop words.txt", "lists/a", "rules.py":
+        sh.write(path, "")
+    assert stream(options, status=1).endswith(f"add -files {shlex.quote(name)}\n")
+    assert stream("-mapper \"sh -c 'cat rules.py'\"", status=1).endswith("add -files rules.py\n")
+
+
+def test_a_partitioner_that_is_a_program_is_explained(stream):
+    message = stream("-mapper cat -partitioner partition.py", status=2)
+    assert "is a program" in message and "KeyFieldBasedPartitioner" in message and "Java" not in message
+
+
+def test_doubles_are_added_as_java_adds_them(sh, stream):
+    sh.write("in", "DoubleValueSum:n\t0.1\n" * 10)
+    assert stream("-mapper cat -reducer aggregate") == "n\t0.9999999999999999\n"
+
+
 def test_programs_in_archives_can_be_run(sh, stream):
     sh.write("run", "#!/bin/sh\nhead -1\n")
     with zipfile.ZipFile("a.zip", "w") as archive:

@@ -51,10 +51,10 @@ def job_variables(properties: Properties, inputs: str, output: str | None, reduc
     return variables({**properties, **facts}, _LONGEST_VALUE if limit < 0 else min(limit, _LONGEST_VALUE))
 
 
-def task_variables(job: Mapping[str, str], task: Split | int | str | None) -> dict[str, str]:
-    """The job's and a task's own. `task` is a mapper's split, a reducer's partition, or None for a combiner."""
-    is_map = task is None or isinstance(task, Split)
-    index = task.number if isinstance(task, Split) else task or 0
+def task_variables(job: Mapping[str, str], task: Split | int | str) -> dict[str, str]:
+    """The job's and a task's own. `task` is the split of a mapper or combiner, or a reducer's partition."""
+    is_map = isinstance(task, Split)
+    index = task.number if isinstance(task, Split) else task
     name = f"{job['mapreduce_job_id'].removeprefix('job_')}_{'m' if is_map else 'r'}_{index:06}"
     facts: dict[str, object] = {
         "mapreduce.task.id": f"task_{name}",

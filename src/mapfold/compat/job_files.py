@@ -3,6 +3,7 @@
 import codecs
 import os
 import shutil
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
@@ -132,7 +133,10 @@ def _unzip(archive: str, folder: str) -> None:
 
 
 def _untar(archive: str, folder: str) -> None:
-    import tarfile
+    if sys.version_info >= (3, 14):
+        import tarfile
+    else:  # 3.14's, for there are no filters before 3.11.4, and Debian 12 has 3.11.2
+        from backports.zstd import tarfile
 
     def runnable(member: tarfile.TarInfo, path: str) -> tarfile.TarInfo:
         # This filter keeps members inside the folder, but unlike "data" allows the links of a virtual environment.

@@ -53,6 +53,12 @@ def order_of(properties: Properties) -> Callable[[Any], bytes] | None:
 def partitioner_of(properties: Properties, partitions: int, has_order: bool) -> Callable[[Any, int], int] | None:
     """The job's partitioner; None where the engine's own choice is Hadoop's. Keys are bytes."""
     name = properties.get(PARTITIONER, "HashPartitioner")
+    if re.search(r"[/ ]|\.(py|sh|pl|rb)$", name.strip()):
+        raise UsageError(
+            f"the partitioner {name} is a program, which madoop can run but Hadoop cannot. To partition by a key's "
+            "first field, use KeyFieldBasedPartitioner with -D mapreduce.partition.keypartitioner.options=-k1,1; "
+            "for a rule of your own, write the job in Python with mf.Job(partitioner=...)"
+        )
     name = hadoop_class("partitioner", name, ["HashPartitioner", "KeyFieldBasedPartitioner"])
     if partitions == 1:
         return None

@@ -12,6 +12,7 @@ from ..components import (
     RecordStream,
     Reducer,
     Shape,
+    Split,
     Trait,
     definer_of,
     has_trait,
@@ -63,6 +64,8 @@ class Compilable(NamedTuple):
 
 class Adapter(Component):
     """Runs a user's script or command."""
+
+    split: Split  # a combiner has its mapper's
 
     def compilable(self) -> Compilable | None:
         """A function that gives the same pairs, for the planner to analyse."""

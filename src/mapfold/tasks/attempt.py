@@ -8,7 +8,7 @@ from functools import partial
 from types import MappingProxyType
 from typing import Any, NamedTuple, Protocol, TypeVar
 
-from ..components import Component, is_built_in
+from ..components import Component, Split, is_built_in
 from ..planning.plan import Plan
 from ..sending.python_settings import adopt_settings, hash_none_alike
 from ..shuffle.blocks import Extent
@@ -67,6 +67,8 @@ class Outcome(NamedTuple):
 
 
 class Attempt:
+    split: Split  # the last that a map task began
+
     def __init__(self, context: Context, reads: Reads, advance: Callable[[int], None]) -> None:
         self.context, self.plan, self.reads = context, context.plan, reads
         self.advance = advance  # reports bytes read

@@ -10,7 +10,7 @@ from typing import Any
 from ..components import Fold, Reducer
 from ..kernels import BucketReader, EmptyingRule, Merge, Sink, copy_merged
 from ..planning.plan import PhysicalStep
-from ..planning.steps import BulkReducer, compilable
+from ..planning.steps import Adapter, BulkReducer, compilable
 from ..shuffle.pieces import Partition
 from ..shuffle.runs import KeyLayout, Run, block_size, merge_range, write_run
 from .attempt import Attempt
@@ -92,6 +92,8 @@ def combine_groups(attempt: Attempt, planned: PhysicalStep, merge: Merge, sink: 
     """A combiner sees whole keys, even under `group_by`. A reducer's states are finished only at the end."""
     aggregate, whole_keys = planned.aggregate, planned.layout.grouped
     combiner: Any = attempt.fresh(aggregate.combiner, partition=None)
+    if isinstance(combiner, Adapter):
+        combiner.split = attempt.split
     is_final = aggregate.combiner is not planned.step.reducer
     merge = attempt.watcher.groups(merge, None)
 

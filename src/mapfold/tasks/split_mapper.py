@@ -31,6 +31,7 @@ class SplitMapper:
         self.batch: Batch | None = None  # the one whose rows are being mapped
 
     def run(self) -> None:
+        self.attempt.split = self.split
         self.is_watched = self.attempt.watcher.split(self.split, self.records_before)
         self._hook("setup")
         with blaming("the input format", self.format, f" on {self.split.path}"):

@@ -22,7 +22,7 @@ from .api.util import expand_path
 from .arguments import task_arguments
 from .inputs import FileInput, LineInput
 from .script import Script
-from .tasks import RawMapper, Resort, StepMapper, StepReducer, Task
+from .tasks import LOOPS, RawMapper, Resort, StepMapper, StepReducer, Task
 from .wire import ByText, Order
 
 _KEY_FIELDS = "stream.num.map.output.key.fields"
@@ -79,6 +79,12 @@ def _refuse_what_cannot_run(job: MRJob, steps: list[dict[str, Any]]) -> None:
             raise UsageError(f"{name} overrides run_{role}, which tasks do not call; override {role} or its hooks")
 
 
+def _acts_without_input(job: MRJob, place: int, role: str) -> bool:
+    step = job.steps()[place]
+    has_hook = any(step[role + hook] for hook in ("_init", "_final", "_cmd", "_pre_filter"))
+    return has_hook or any(getattr(type(job), name) is not getattr(MRJob, name) for name in LOOPS)
+
+
 class _Builder:
     def __init__(self, job: MRJob, settings: Settings) -> None:
         self.job, self.settings, options = job, settings, job.options
@@ -130,8 +136,9 @@ class _Builder:
 
         def task(role: str) -> Task:
             its_order = None if role == last else order
+            runner, acts = self.settings.runner, _acts_without_input(self.job, place, role)
             return Task(
-                self.script, name, place, role, step[role], self.arguments, shared, own, its_order, self.settings.runner
+                self.script, name, place, role, step[role], self.arguments, shared, own, its_order, runner, acts
             )
 
         mapper = RawMapper if step.get("input_manifest") else StepMapper

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from importlib import import_module
 from types import ModuleType
 
-MODULES = ("compat", "job", "protocol", "py2", "step", "util")
+MODULES = ("compat", "conf", "job", "options", "protocol", "py2", "runner", "step", "util")
 
 
 @contextmanager

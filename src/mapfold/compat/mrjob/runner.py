@@ -1,29 +1,25 @@
-"""What `make_runner` gives."""
+"""Run an MRJob on one of the engines."""
 
 import os
 import sys
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from functools import partial
-from typing import IO, Any, Protocol, Self
+from typing import IO, Any, Protocol
 
 from ...configuration import REDUCES, load, names_of, using
 from ...errors import JobError, UsageError
 from ...job import Job
-from ...storage.files import list_files, reading
 from ...storage.scratch import Scratch, writing_temporary
 from .api.job import MRJob
+from .api.runner import MRJobRunner, chunks_of
 from .api.step import StepFailedException
 from .arguments import OWN
 from .building import Settings, build, jobconf_of
 from .inputs import as_source
-from .script import Reloaded, is_reloading
 from .tasks import CounterName
 
 _ENGINES = {None: "local", "local": "local", "inline": "inline", "spark": "spark", "hadoop": "spark"}
-_CHUNK_SIZE = 1 << 16
 
 
 class Host(Protocol):
@@ -36,27 +32,11 @@ class Host(Protocol):
     def run(self, job: Job, options: Namespace, stdout: IO[bytes]) -> Counter[Any]: ...
 
 
-_hosts: list[Host] = []  # not a context variable: a script may start its jobs from threads
-
-
-@contextmanager
-def hosted_by(host: Host) -> Iterator[None]:
-    _hosts.append(host)
-    try:
-        yield
-    finally:
-        _hosts.pop()
-
-
-class Runner:
-    def __init__(self, job: MRJob) -> None:
-        if is_reloading.get():
-            raise Reloaded(job)
+class Runner(MRJobRunner):
+    def __init__(self, host: Host, job: MRJob) -> None:
         if job.options.runner not in _ENGINES:
             raise UsageError(f"mapfold has no {job.options.runner} runner; -r is local, inline, spark or hadoop")
-        if not _hosts:
-            raise UsageError("a job can be started only by the script that `mapfold mrjob` runs, not by its tasks")
-        self.job, self.host = job, _hosts[-1]
+        self.job, self.host = job, host
         self.alias = job.options.runner or "inline"
         self.options = self.host.parse(_translated(job.options) + (getattr(job.options, OWN, None) or []))
         self.options.output = job.options.output_dir or self.options.output
@@ -80,7 +60,6 @@ class Runner:
         self.run_as_command(None)
 
     def run_as_command(self, stdout: IO[bytes] | None) -> None:
-        """Run the job, and write its rows to `stdout` if that is given."""
         if self._counters is not None:
             raise UsageError("this runner has already run its job")
         if self.output:
@@ -122,16 +101,10 @@ class Runner:
         return self.output
 
     def cat_output(self) -> Iterator[bytes]:
-        """The output in chunks of any size, with an empty one between files."""
         if self._counters is None or self.output is None:
             raise UsageError("run the job before reading its output")
         with using(self.config):
-            files = list(list_files(self.options.output or f"file://{self.output}"))
-        for place, (path, file) in enumerate(files):
-            if place:
-                yield b""
-            with reading(path), closing(file.open()) as opened:
-                yield from iter(partial(opened.read, _CHUNK_SIZE), b"")
+            return chunks_of([self.options.output or f"file://{self.output}"])
 
     def counters(self) -> list[dict[str, dict[str, int]]]:
         """For each step, its counters by group and name."""
@@ -146,12 +119,6 @@ class Runner:
     def cleanup(self, mode: object = None) -> None:
         if self.scratch:
             self.scratch.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self.cleanup()
 
 
 def _translated(options: Namespace) -> list[str]:

@@ -9,18 +9,16 @@ import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, chdir, contextmanager, redirect_stdout
-from contextvars import ContextVar
 from functools import partial
 from types import ModuleType
-from typing import Any
+from typing import Any, NoReturn
 
 from ...errors import JobError
 from ...storage.scratch import writing_temporary
 from ..job_files import JobFile, fill_folder, made_once, task_folder
 from .api.job import MRJob
+from .api.runner import runners_made_by
 from .names import modules_replaced, mrjob_modules
-
-is_reloading = ContextVar("is_reloading", default=False)
 
 
 class Reloaded(BaseException):
@@ -29,6 +27,10 @@ class Reloaded(BaseException):
     def __init__(self, job: MRJob) -> None:
         self.job_class = type(job)
         self.names = vars(sys.modules["__main__"]).copy()
+
+
+def _stop_reloading(job: MRJob) -> NoReturn:
+    raise Reloaded(job)
 
 
 class Script:
@@ -92,14 +94,11 @@ class Script:
         """What `mrjob -r local` does for every task. It repeats the script's side effects, so it is the last resort."""
         path = self.path or ""
         is_same_machine = os.path.exists(path) and os.path.isdir(self.folder)
-        token = is_reloading.set(True)
         try:
-            with chdir(self.folder if is_same_machine else "."):
+            with chdir(self.folder if is_same_machine else "."), runners_made_by(_stop_reloading):
                 runpy.run_path(path if is_same_machine else os.path.basename(path), run_name="__main__")
         except Reloaded as reached:
             return reached.job_class, reached.names
-        finally:
-            is_reloading.reset(token)
         raise JobError(f"the job's class cannot be pickled, and {path} does not start the job when it is run again")
 
 

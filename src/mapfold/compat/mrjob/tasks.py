@@ -27,7 +27,7 @@ from .api.protocol import Pair
 from .script import Script
 from .wire import Group, Order, decoded, encoder, is_plain_json, line_of, pair_decoder, pair_of, twin_of
 
-_LOOPS = ("map_pairs", "combine_pairs", "reduce_pairs")
+LOOPS = ("map_pairs", "combine_pairs", "reduce_pairs")
 _LINES_IN_A_WRITE = 64
 _BATCH_BYTES = 1 << 18
 _LARGEST_BATCH = 4096  # values
@@ -55,9 +55,10 @@ class Task(NamedTuple):
     own_variables: Mapping[str, str]
     order: Order | None  # of its output, if that is shuffled in an order of the job's own
     runner: str
+    acts_without_input: bool
 
     @contextmanager
-    def running(self, part: Any, place: Split | int | str | None, *more_arguments: str) -> Iterator[MRJob]:
+    def running(self, part: Any, place: Split | int | str, *more_arguments: str) -> Iterator[MRJob]:
         facts = task_variables(self.job_variables, place)
         if isinstance(place, Split) and self.runner in ("inline", "local") and not (place.file and place.file.store):
             path = place.path.removeprefix("file://")
@@ -89,7 +90,7 @@ class Task(NamedTuple):
         if (
             self.has_command
             or self.order
-            or any(getattr(type(job), name) is not getattr(MRJob, name) for name in _LOOPS)
+            or any(getattr(type(job), name) is not getattr(MRJob, name) for name in LOOPS)
         ):
             return False
         read, write = job.pick_protocols(self.number, self.role)
@@ -255,7 +256,9 @@ class StepReducer(Adapter, Reducer):
 
     def cleanup(self) -> Iterator[Pair]:
         task = self.task
-        with self.file, task.running(self, self.partition) as job:
+        if not (self.batch or self.file.tell() or task.acts_without_input):
+            return self.file.close()  # most of a thousand partitions may be empty, and a job is slow to make
+        with self.file, task.running(self, self.split if self.partition is None else self.partition) as job:
             try:
                 if task.has_command:
                     pairs = ((key, value) for key, values in self._groups() for value in values)

@@ -4,6 +4,8 @@ import math
 import reprlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from functools import reduce
+from operator import add
 from typing import Any, NamedTuple
 
 from ...components import built_in
@@ -21,6 +23,11 @@ class _Aggregator(NamedTuple):
 
 def _single(gather: Callable[[Values], Any], report: Callable[[Any], bytes]) -> _Aggregator:
     return _Aggregator(gather, lambda result: [report(result)], report)
+
+
+def _double_sum(values: Values) -> float:
+    """From Python 3.12, `sum` makes up for rounding errors, which Java does not."""
+    return reduce(add, map(float, values), 0.0)
 
 
 def _as_java_string(text: bytes) -> bytes:
@@ -49,7 +56,7 @@ _AGGREGATORS = {
     "LongValueSum": _single(lambda values: sum(map(int, values)), b"%d".__mod__),
     "LongValueMax": _single(lambda values: max(map(int, values)), b"%d".__mod__),
     "LongValueMin": _single(lambda values: min(map(int, values)), b"%d".__mod__),
-    "DoubleValueSum": _single(lambda values: sum(map(float, values)), lambda total: double_text(total).encode()),
+    "DoubleValueSum": _single(_double_sum, lambda total: double_text(total).encode()),
     "StringValueMax": _single(lambda values: max(values, key=_as_java_string), bytes),
     "StringValueMin": _single(lambda values: min(values, key=_as_java_string), bytes),
     "UniqValueCount": _Aggregator(set, sorted, lambda items: b"%d" % len(items)),

@@ -2,11 +2,14 @@
 
 import os
 import re
+import shlex
+import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import NamedTuple
 
 from ...components import Component, RecordStream, Split
+from ...display.text import harmless
 from ...errors import JobError, PairError, UsageError
 from ...formats.output.base import Text
 from ...kernels import Sink, TextWriter, count_lines, drain_lines
@@ -14,7 +17,7 @@ from ...planning.steps import BulkMapper, BulkReducer, SplitFeed
 from ...storage.scratch import writing_temporary
 from ..environment import task_variables, variables
 from ..inputs import TextInput
-from ..job_files import JobFile, fill_folder, task_folder
+from ..job_files import JobFile, fill_folder, is_inside, task_folder
 from ..process import Log, Process, run_command
 
 
@@ -48,6 +51,35 @@ class Setting(NamedTuple):
     shows_status: bool
     must_succeed: bool
     timeout: float
+    launch_folder: str
+
+
+@contextmanager
+def _watching(work: str, title: str, log: Log, launch_folder: str, scratch: str) -> Iterator[None]:
+    """A script that was tried in a pipeline expects to run in the launch folder. Say so where that shows."""
+    shipped = set(os.listdir(work))
+    try:
+        yield
+    except JobError as error:
+        for name in _files_missed(os.fsdecode(log.tail).replace(f"{work}/", "")):
+            top = name.partition("/")[0]
+            if top not in shipped and os.path.isfile(os.path.join(launch_folder, name)):
+                advice = f"Each task runs in a folder of its own. To put {name} there, add -files {shlex.quote(top)}"
+                raise JobError(f"{error}\n{advice}") from None
+        raise
+    if left := sorted(set(os.listdir(work)) - shipped - {"__pycache__"}):
+        with suppress(FileExistsError), open(os.path.join(scratch, "said-once"), "x"):
+            note = f"{title} left {left[0]} in its working folder, which is removed; only its stdout is kept"
+            print(harmless(note), file=sys.stderr)
+
+
+def _files_missed(stderr: str) -> Iterator[str]:
+    """The relative paths that may be meant by a complaint that something is not there."""
+    for module in re.findall(r"No module named '([\w.]+)'", stderr):
+        yield from (module.replace(".", "/") + end for end in (".py", "/__init__.py"))
+    for line in re.findall(r"(?im)^.*(?:no such file|(?:can.?t|cannot) open).*", stderr):
+        words = [*re.findall(r"'([^'\0]+)'", line), *re.findall(r"[\w./-]+", line)]
+        yield from map(os.path.normpath, filter(is_inside, words))
 
 
 class Command(NamedTuple):
@@ -59,10 +91,10 @@ class Command(NamedTuple):
     setting: Setting
 
     @contextmanager
-    def running(self, part: Component, task: Split | int | str | None, sink: Sink) -> Iterator[Process]:
+    def running(self, part: Component, task: Split | int | str, sink: Sink) -> Iterator[Process]:
         """The command's output goes to `sink`. When the block ends, so must the command."""
         setting, protocol = self.setting, self.protocol
-        place = f" on {task.path}" if isinstance(task, Split) else "" if task is None else f" on partition {task}"
+        place = f" on {task.path}" if isinstance(task, Split) else f" on partition {task}"
         title = f"the {self.role} `{self.text}`{place}"
 
         def take_lines(lines: bytearray) -> None:
@@ -83,16 +115,19 @@ class Command(NamedTuple):
             if os.path.isfile(in_folder := os.path.join(work, program)):
                 program = in_folder
             log = Log(setting.reporter_prefix, setting.shows_status)
-            with run_command(
-                [program, *arguments],
-                title,
-                take_lines,
-                log,
-                must_succeed=setting.must_succeed,
-                timeout=setting.timeout,
-                folder=work,
-                environment=environment,
-            ) as process:
+            with (
+                _watching(work, title, log, setting.launch_folder, part.scratch),
+                run_command(
+                    [program, *arguments],
+                    title,
+                    take_lines,
+                    log,
+                    must_succeed=setting.must_succeed,
+                    timeout=setting.timeout,
+                    folder=work,
+                    environment=environment,
+                ) as process,
+            ):
                 yield process
             for (group, name), count in log.counters.items():
                 part.counters[f"{group}/{name}"] += count
@@ -142,12 +177,13 @@ class CommandReducer(BulkReducer):
         self.command = command
 
     def reduce_all(self, copy: Callable[[Sink, bool], None], sink: Sink) -> None:
+        task = self.split if self.partition is None else self.partition
         with ExitStack() as stack:
             process: Process | None = None
 
             def feed(lines: bytes) -> None:
                 nonlocal process
-                process = process or stack.enter_context(self.command.running(self, self.partition, sink))
+                process = process or stack.enter_context(self.command.running(self, task, sink))
                 process.feed(lines)
 
             writer = self.command.writer(feed)

@@ -147,6 +147,7 @@ class Streaming(NamedTuple):
             self.shows_status,
             flag(properties, "stream.non.zero.exit.is.failure", True),
             number(properties, "mapreduce.task.timeout", 0) / 1000,
+            os.getcwd(),
         )
         commands = {
             role: Command(role, *words[role], self._protocol(role), self._variables(role), setting) for role in words

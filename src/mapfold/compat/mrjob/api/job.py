@@ -9,18 +9,17 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from operator import itemgetter
-from typing import IO, TYPE_CHECKING, Any, NoReturn, Self
+from typing import IO, Any, NoReturn, Self
 
 from ....errors import UsageError
 from ....storage.urls import is_url
 from ..arguments import add_mrjob_arguments, add_own_arguments, parse
+from .old_job import OldNames
 from .protocol import JSONProtocol, Pair, RawValueProtocol
+from .runner import MRJobRunner, runner_for
 from .step import HOOKS, ROLES, SparkStep
 from .step import MRStep as MRStep
 from .util import expand_path, log_to_null, log_to_stream, to_lines
-
-if TYPE_CHECKING:
-    from ..runner import Runner
 
 _KEY, _VALUE = itemgetter(0), itemgetter(1)
 
@@ -33,7 +32,7 @@ def _raise_usage_error(message: str) -> NoReturn:
     raise UsageError(message)
 
 
-class MRJob:
+class MRJob(OldNames):
     """A subclass defines `mapper`, `combiner`, `reducer` and their hooks, or `steps`."""
 
     INPUT_PROTOCOL: type = RawValueProtocol
@@ -64,11 +63,17 @@ class MRJob:
         self._stderr: IO[bytes] | None = None
         self.arg_parser = ArgumentParser(usage="%(prog)s [options] [INPUT ...]", add_help=False)
         self.configure_args()
+        # A job that defines the newer hooks may mean anything by the older names, or declare its options in both.
+        is_old = type(self).configure_args is MRJob.configure_args and type(self).load_args is MRJob.load_args
+        if is_old:
+            self.configure_options()
         add_own_arguments(self.arg_parser)
         if args is not None:  # a program that gave the arguments can catch this
             self.arg_parser.error = _raise_usage_error  # type: ignore[method-assign]
         self._cl_args = sys.argv[1:] if args is None else args
         self.load_args(self._cl_args)
+        if is_old:
+            self.load_options(self._cl_args)
 
     # Arguments
 
@@ -270,10 +275,8 @@ class MRJob:
         else:
             log_to_stream("__main__", stream, debug=verbose)
 
-    def make_runner(self) -> "Runner":
-        from ..runner import Runner
-
-        return Runner(self)
+    def make_runner(self) -> MRJobRunner:
+        return runner_for(self)
 
     def parse_output(self, chunks: Iterable[bytes]) -> Iterator[Pair]:
         """As in mrjob, the protocol is given each line with its end."""

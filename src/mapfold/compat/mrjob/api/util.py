@@ -5,7 +5,15 @@ import logging
 import os
 import shlex
 from collections.abc import Iterable, Iterator
-from typing import Any
+from shutil import which as which
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+shlex_split = shlex.split
+
+
+def bash_wrap(cmd_str: str) -> str:
+    return cmd_line(["bash", "-c", cmd_str])
 
 
 def cmd_line(args: Iterable[object]) -> str:
@@ -37,6 +45,14 @@ def log_to_stream(
     handler.setLevel((logging.DEBUG if debug else logging.INFO) if level is None else level)
     logging.getLogger(name).setLevel(logging.DEBUG)
     logging.getLogger(name).addHandler(handler)
+
+
+def random_identifier() -> str:
+    return os.urandom(8).hex()
+
+
+def unique(items: Iterable[T]) -> Iterator[T]:
+    return iter(dict.fromkeys(items))
 
 
 def to_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
