@@ -6,44 +6,16 @@ from typing import NamedTuple
 
 from ... import limits
 from ...components import built_in
-from ...errors import UsageError
-from ...kernels import BLANKS, DelimitedSplitter, bytes_in_lines, count_lines
+from ...kernels import DelimitedSplitter, bytes_in_lines, count_lines
 from ..text.blocks import end_of_last_line
 from ..text.encoding import BOM, UTF8, to_utf8
 from .selection import Selection, column_of
+from .settings import QUOTES as QUOTES
+from .settings import Settings as Settings
 from .tabular import Layout, TextTable
 
-QUOTES = ("doubled", "backslash", "none")
 _LOOKS = (1 << 11, 1 << 15)
 _OPEN_QUOTES = (b'" ', b'"\\"x')  # the second has shown that its cell has backslashes
-
-
-class Settings(NamedTuple):
-    """What the user says of a table. What is None is found from the top of each file."""
-
-    is_csv: bool
-    delimiter: str | None
-    quotes: str | None = None
-    header: bool = False
-    finds_titles: bool = False  # otherwise the header is the first row
-    skip_rows: int | None = None
-
-    def check(self) -> None:
-        delimiter, skip_rows = self.delimiter, self.skip_rows
-        if self.quotes not in (None, *QUOTES):
-            raise UsageError(f"quotes must be one of {', '.join(QUOTES)}, not {self.quotes!r}")
-        if skip_rows is not None and not (isinstance(skip_rows, int) and 0 <= skip_rows < 10**9):
-            raise UsageError(f"the rows to skip are a number from 0 up, not {skip_rows!r}")
-        if delimiter is None or delimiter == BLANKS:
-            return
-        if not delimiter or "\n" in delimiter or "\r" in delimiter:
-            raise UsageError("a delimiter cannot be empty or hold a line break")
-        if self.may_be_quoted and (len(delimiter) > 1 or delimiter == '"'):
-            raise UsageError(f"CSV cannot be delimited by {delimiter!r}: give one character, or pass --format tsv")
-
-    @property
-    def may_be_quoted(self) -> bool:
-        return self.quotes != "none"
 
 
 class Dialect(NamedTuple):

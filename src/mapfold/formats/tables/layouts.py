@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from ...errors import InputError
 from ...kernels import bytes_in_lines, count_lines
-from .delimited import Settings
 from .headers import Doubt, has_words_over_numbers, header_by_shape, header_naming, looks_like_units
 from .sample import DELIMITERS, Reading, best_fit, read_csv, read_tsv
 from .selection import listing
+from .settings import Settings
 from .tabular import SAMPLE_SIZE, Layout
 
 _SEP_LINE = rb'(?i)"?sep=([^\r\n"])"?[,;\t ]*(?:\r\n?|\n|$)'
