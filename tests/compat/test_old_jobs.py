@@ -145,11 +145,14 @@ Where.run()"""
     assert sh.lines("streaming", *options) == ["in.txt\t", "other.txt\t"]
 
 
-@pytest.mark.parametrize(("hook", "jobs"), [("reducer_made_up", 3), ("reducer_final", 50)])
-def test_an_empty_partition_makes_a_job_only_for_its_hooks(sh, mrjob, hook, jobs):
+@pytest.mark.parametrize(
+    ("hook", "output", "jobs"),
+    [("reducer_made_up", ["-o", "out"], 3), ("reducer_final", ["-o", "out"], 70), ("reducer_final", [], 64)],
+)
+def test_many_reducers_make_no_more_jobs_than_can_matter(sh, mrjob, hook, output, jobs):
     main = f"""
 class Many(Count):
-    JOBCONF = {{"mapreduce.job.reduces": 50}}
+    JOBCONF = {{"mapreduce.job.reduces": 70}}
 
     def __init__(self, args=None):
         super().__init__(args)
@@ -159,7 +162,7 @@ class Many(Count):
     def {hook}(self):
         pass
 
-with Many(["in.txt"]).make_runner() as runner:
+with Many(["in.txt", *{output}]).make_runner() as runner:
     runner.run()
     print(runner.counters())"""
     assert sh.lines(*mrjob(COUNT, main)) == [str([{"made": {"jobs": jobs}}])]

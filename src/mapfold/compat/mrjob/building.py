@@ -25,6 +25,8 @@ from .script import Script
 from .tasks import LOOPS, RawMapper, Resort, StepMapper, StepReducer, Task
 from .wire import ByText, Order
 
+# A script may ask for a large cluster's, which mrjob's local runners ignore. Each costs an instance of the job.
+_MOST_LOCAL_REDUCERS = 64
 _KEY_FIELDS = "stream.num.map.output.key.fields"
 _SEPARATORS = tuple(f"stream.{side}.{way}.field.separator" for side in ("map", "reduce") for way in ("input", "output"))
 
@@ -124,6 +126,8 @@ class _Builder:
         # With no reducer, mrjob's local runners still run the combiner on each task's output. One task can do it all.
         last = "reducer" if "reducer" in step else "combiner" if "combiner" in step else None
         partitions = number(jobconf, REDUCES, 1, least=1) if last == "reducer" else 1
+        if self.settings.workers and not self.settings.output and self.settings.runner != "hadoop":
+            partitions = min(partitions, _MOST_LOCAL_REDUCERS)
         order, partitioner = self._shuffle(place, jobconf, partitions) if last else (None, None)
         options = self.job.options
         inputs = ",".join(map(without_credentials, options.args))
