@@ -6,19 +6,19 @@ import textwrap
 import pytest
 from hypothesis import HealthCheck, settings
 
-settings.register_profile(
-    "seeded",
-    derandomize=True,
-    database=None,
-    deadline=None,
-    max_examples=int(os.environ.get("EXAMPLES", "60")),
-    suppress_health_check=list(HealthCheck),
-)
+# Property tests try the same cases every time, unless they are given another seed.
+SEED, EXAMPLES = int(os.environ.get("SEED", "0"), 16), int(os.environ.get("EXAMPLES", "60"))
+settings.register_profile("seeded", database=None, deadline=None, max_examples=EXAMPLES, suppress_health_check=list(HealthCheck))
 settings.load_profile("seeded")
 
 # A developer's own site files must not reach the tests.
 for name in "HADOOP_CONF_DIR", "HADOOP_HOME":
     os.environ.pop(name, None)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_configure(config):
+    config.option.hypothesis_seed = str(SEED)
 
 
 def pytest_make_parametrize_id(val, argname):

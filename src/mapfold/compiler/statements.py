@@ -212,8 +212,15 @@ class Statements(Expressions):
                 self.block(node.body)
             self.mark(again)
 
-        self.each(node.iter, turn, self.is_shuffled and len(self.frame.callers) == 1 and _yields_own_keys(node))
+        self.each(node.iter, turn, self._hides_order(node))
         self._end_loop(node, end)
+
+    def _hides_order(self, loop: ast.For) -> bool:
+        """Whether nothing could show in which order a loop went through a set."""
+        if not self.is_shuffled or self.frame.handler or len(self.frame.callers) > 1 or not _yields_own_keys(loop):
+            return False
+        inside = {each for statement in loop.body for each in ast.walk(statement)}
+        return inside.issuperset(self._uses(ast.unparse(loop.target)))
 
     def run_While(self, node: ast.While) -> None:
         start, again, over, end = self.mark(Label()), Label(), Label(), Label()
