@@ -1,5 +1,6 @@
 """What can be known of a program's registers without running it."""
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
@@ -108,14 +109,43 @@ def tidied(program: Program) -> Program:
             or (each.name == "unbind" and each.out not in checked)
         ):
             dropped.add(at)
-    instructions = without(instructions, dropped)
+    instructions = _without_copies(without(instructions, dropped), (program.key, program.value))
     for at, each in enumerate(instructions):
+        if each.name == "split_at":
+            instructions[at] = each._replace(option=_items_read(instructions, each.out))
         if (
             each.name == "next_value"
             and [step for step in instructions if each.out in step.reads] == instructions[at + 1 : at + 2]
         ):
             instructions[at] = each._replace(option=instructions[at + 1].name == "unpack")
     return program._replace(instructions=instructions)
+
+
+def _without_copies(instructions: list[Instruction], arguments: tuple[Register, Register]) -> list[Instruction]:
+    """A register that is set only once, from another such, is read from that one instead."""
+    writes = Counter([*arguments, *(register for each in instructions for register in each.writes)])
+    checked = {each.operands[0] for each in instructions if each.name in ("check_bound", "is_bound")}
+    originals: dict[Any, Any] = {}
+    dropped = set()
+    for at, each in enumerate(instructions):
+        if each.name == "move" and writes[each.out] == writes[each.operands[0]] == 1 and each.out not in checked:
+            originals[each.out] = originals.get(each.operands[0], each.operands[0])
+            dropped.add(at)
+    renamed = [each._replace(operands=[originals.get(one, one) for one in each.operands]) for each in instructions]
+    return without(renamed, dropped)
+
+
+def _items_read(instructions: list[Instruction], items: Register | None) -> int:
+    """How many of a list's first items are all that is ever read of it; 0 if it may be any."""
+    most = 0
+    for each in (each for each in instructions if items in each.reads):
+        bounds = [operand.value if isinstance(operand, Constant) else -1 for operand in each.operands[1:]]
+        if each.name not in ("item", "slice") or not all(
+            type(at) is int and 0 <= at < 1000 for at in (bounds[0] or 0, bounds[-1])
+        ):
+            return 0
+        most = max(most, bounds[-1] + 1)
+    return most
 
 
 def check_changes_nothing_shared(instructions: list[Instruction]) -> None:

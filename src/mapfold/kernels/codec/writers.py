@@ -4,13 +4,42 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import cython
-from cython import Py_ssize_t, address, bint, cast, cclass, cfunc, declare, exceptval, final, longlong, p_uchar, uchar
-from cython.cimports.libc.string import memchr
+from cython import (
+    Py_ssize_t,
+    address,
+    bint,
+    cast,
+    cclass,
+    cfunc,
+    declare,
+    double,
+    exceptval,
+    final,
+    longlong,
+    p_uchar,
+    pointer,
+    uchar,
+)
+from cython.cimports.libc.math import isfinite
+from cython.cimports.libc.string import memchr, memcpy
 
-from ..bytes.buffer import extend, read_varint
+from ..bytes.buffer import Buffer, extend, read_varint
 from .keys import check_depth
-from .sink import Sink, emit, emit_count
-from .values import VALUE_STR, is_machine_int, put_int, put_value, read_int, read_value, utf8_of
+from .sink import Sink, count_pair
+from .values import (
+    VALUE_FLOAT,
+    VALUE_LIST,
+    VALUE_NONE,
+    VALUE_STR,
+    VALUE_TUPLE,
+    is_machine_int,
+    put_int,
+    put_value,
+    read_int,
+    read_value,
+    skip_value,
+    utf8_of,
+)
 
 WRITE_SIZE = declare(cython.const[Py_ssize_t], 1 << 17)
 TAB = declare(cython.const[uchar], 9)
@@ -33,6 +62,13 @@ class Writer(Sink):
             self.write(self.staged.take())
         return 0
 
+    @cfunc
+    def stage_stored(self, at: p_uchar) -> p_uchar:
+        """Stage a pair as `PairWriter` writes it, and return where it ends."""
+        key = read_value(address(at))
+        self.stage(key, read_value(address(at)))
+        return at
+
 
 @final
 @cclass
@@ -52,23 +88,20 @@ class PairWriter(Writer):
         self.staged.put_sized(text, length)
         return put_int(self.staged, count)
 
+    @cfunc
+    def stage_stored(self, at: p_uchar) -> p_uchar:
+        end: p_uchar = skip_value(skip_value(at))
+        self.staged.put(at, end - at)
+        return end
 
-def copy_pairs(block: bytes, sink: Sink) -> None:
-    """`sink.drain(read_pairs(block))`, without making objects of a string and its count."""
+
+def copy_pairs(block: bytes, writer: Writer) -> None:
+    """`writer.drain(read_pairs(block))`, without making objects of plain values."""
     at: p_uchar = block
     end: p_uchar = at + len(block)
     while at < end:
-        if at[0] == VALUE_STR:
-            text: p_uchar = at + 1
-            length: Py_ssize_t = read_varint(address(text))
-            value: p_uchar = text + length
-            count: longlong = 0
-            if read_int(address(value), address(count)):
-                emit_count(sink, text, length, count)
-                at = value
-                continue
-        key = read_value(address(at))
-        emit(sink, key, read_value(address(at)), False)
+        at = writer.stage_stored(at)
+        count_pair(writer, False)
 
 
 def read_pairs(block: bytes) -> Iterator[tuple[Any, Any]]:
@@ -119,6 +152,87 @@ class TextWriter(Writer):
         return self.staged.put_byte(LF)
 
     @cfunc
+    def stage_stored(self, pair: p_uchar) -> p_uchar:
+        size: Py_ssize_t = self.staged.size
+        at: p_uchar = pair
+        value: p_uchar = skip_value(pair)
+        in_row: bint = pair[0] != VALUE_NONE and value[0] != VALUE_NONE
+        if (pair[0] != VALUE_NONE or value[0] != VALUE_NONE) and self.put_stored(address(at), in_row, False):
+            if in_row:
+                self.staged.put_bytes(self.separator)
+            if self.put_stored(address(at), in_row, False):
+                self.staged.put_byte(LF)
+                return at
+        self.staged.size = size
+        return Writer.stage_stored(self, pair)
+
+    @cfunc
+    @exceptval(-1)
+    def put_stored(self, at: pointer[p_uchar], in_row: bint, is_json: bint) -> bint:
+        """`put_field` for a stored value, which `at` is moved past. False if it is not a plain one."""
+        out: Buffer = self.staged
+        number: longlong = 0
+        real: double = 0
+        if read_int(at, address(number)):
+            return self.put_digits(number) == 0
+        tag: uchar = at[0][0]
+        at[0] += 1
+        if tag == VALUE_NONE:
+            return not is_json or out.put_bytes(b"null") == 0
+        if tag == VALUE_FLOAT:
+            memcpy(address(real), at[0], 8)
+            at[0] += 8
+            return isfinite(real) and self.put_real(real) == 0
+        if tag not in (VALUE_STR, VALUE_TUPLE, VALUE_LIST):
+            return False
+        count: Py_ssize_t = read_varint(at)
+        if tag == VALUE_STR:
+            at[0] += count
+            return (
+                self.put_json_text(at[0] - count, count)
+                if is_json
+                else self.put_text(at[0] - count, count, in_row) == 0
+            )
+        is_json |= tag == VALUE_LIST
+        if is_json:
+            out.put_byte(ord("["))
+        index: Py_ssize_t
+        for index in range(count):
+            if index:
+                out.put_bytes(b", " if is_json else self.separator)
+            if not self.put_stored(at, True, is_json):
+                return False
+        return not is_json or out.put_byte(ord("]")) == 0
+
+    @cfunc
+    @exceptval(-1)
+    def put_json_text(self, text: p_uchar, length: Py_ssize_t) -> bint:
+        """False if it needs an escape."""
+        out: p_uchar = extend(self.staged, length + 2)
+        needs_escape: uchar = 0
+        index: Py_ssize_t
+        for index in range(length):
+            out[index + 1] = text[index]
+            needs_escape |= (text[index] < 32) | (text[index] == ord('"')) | (text[index] == ord("\\"))
+        out[0] = out[length + 1] = ord('"')
+        return not needs_escape
+
+    @cfunc
+    @exceptval(-1)
+    def put_real(self, real: double) -> Py_ssize_t:
+        """Its repr. Of all decimals with 15 digits or fewer, only one can give a float, so that is the shortest."""
+        millionths: longlong = cast(longlong, real * 1e6 + 0.5) if 1e-4 <= real < 1e9 else 0
+        if not millionths or millionths / 1e6 != real:
+            return self.staged.put_bytes(repr(real).encode())
+        self.put_digits(millionths // 1_000_000)
+        self.put_digits(millionths % 1_000_000 + 1_000_000)
+        out: Buffer = self.staged
+        out.data[out.size - 7] = ord(".")
+        while out.data[out.size - 1] == ord("0") and out.data[out.size - 2] != ord("."):
+            out.size -= 1
+        return 0
+
+    @cfunc
     @exceptval(-1)
     def put_field(self, field: Any, depth: Py_ssize_t, in_row: bint) -> Py_ssize_t:
         length: Py_ssize_t = 0
@@ -129,6 +243,8 @@ class TextWriter(Writer):
                 return self.put_text(text, length, in_row)
         elif is_machine_int(field, address(number)):
             return self.put_digits(number)
+        elif type(field) is float and isfinite(field):
+            return self.put_real(field)
         elif type(field) is tuple:
             check_depth(depth)
             index: Py_ssize_t

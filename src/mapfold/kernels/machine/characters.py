@@ -26,6 +26,7 @@ from cython.cimports.libc.stdlib import calloc, free
 from cython.cimports.mapfold.kernels.machine.layout import Value
 
 from ..bytes.buffer import load_word
+from ..bytes.flags import is_letter
 from ..scan.lines import HIGH_BITS
 from ..shuffle.table import KEEP, SHORT_KEY
 from .workspace import Workspace
@@ -46,6 +47,8 @@ class CharacterTable:
 
     oracle: Callable[[str], object]
     answers: pointer[uint]
+    keeps_ascii = declare(uchar[256])  # 1 or 0 for each byte
+    lowers_ascii: bint  # it does to ASCII just what `lower` does
 
     def __init__(self, oracle: Callable[[str], object]) -> None:
         self.oracle = oracle
@@ -53,8 +56,10 @@ class CharacterTable:
         if not self.answers:
             raise MemoryError
         code: uint
+        self.lowers_ascii = True
         for code in range(128):
-            self.ask(code)
+            self.keeps_ascii[code] = self.ask(code) != LEFT_OUT
+            self.lowers_ascii &= self.answers[code] == 1 + (code | 32 * is_letter(code))
 
     def __dealloc__(self) -> None:
         free(self.answers)
@@ -118,6 +123,23 @@ def skip_kept(table: p_void, at: p_uchar, end: p_uchar, is_kept: bint) -> p_ucha
         else:
             at += character_length(at[0])
     return at
+
+
+@cfunc
+@inline
+@exceptval(check=False)
+def kept_bits(table: p_void, text: p_uchar, length: Py_ssize_t) -> ulonglong:
+    """A bit for each of up to 64 bytes of ASCII, set if a table keeps it. Those past `length` mean nothing."""
+    keeps: p_uchar = cast(CharacterTable, table).keeps_ascii
+    bits: ulonglong = 0
+    start: Py_ssize_t
+    index: Py_ssize_t
+    for start in range(0, min(length, 64), 16):
+        some: ulonglong = 0
+        for index in range(16):
+            some |= cast(ulonglong, keeps[text[start + index]]) << index
+        bits |= some << start
+    return bits
 
 
 @cfunc

@@ -22,19 +22,20 @@ from cython import (
     pointer,
     sizeof,
     ulonglong,
+    void,
 )
-from cython.cimports.libc.string import memset
+from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.mapfold.kernels.c import product_overflows
 from cython.cimports.mapfold.kernels.machine.layout import Instruction, Operation, Value
 
 from mapfold.errors import PairError
 
-from ..bytes.buffer import Buffer, extend, load_word
-from ..codec.keys import MAX_KEY_BYTES, put_key
+from ..bytes.buffer import Buffer, copy_bytes, extend, load_word
+from ..codec.keys import KEY_STR, MAX_KEY_BYTES, put_key
 from ..codec.sink import Sink, drain_pairs
 from ..codec.values import SHOWN_KEY, read_value, skip_value
 from ..codec.writers import Writer
-from ..shuffle.accumulators import Accumulator
+from ..shuffle.accumulators import BARE_NUMBERS, Accumulator
 from ..shuffle.collector import Collector, Staged
 from ..shuffle.hash_shuffle import HashCollector
 from ..shuffle.partitions import Partitioner, partition_hash
@@ -42,7 +43,7 @@ from ..shuffle.table import Probe, Slot, Table, find_slot, slots_in_use
 from .comparing import hash_value
 from .objects import NeedsInterpreter, load_object
 from .stored import given_object, holds_only_numbers, write_key, write_value
-from .workspace import IS_INT, IS_OPAQUE, IS_STR, OPERATIONS, Workspace, define
+from .workspace import IS_FLOAT, IS_INT, IS_OPAQUE, IS_STR, IS_TUPLE, OPERATIONS, Workspace, define
 
 MOST_WAITING_PAIRS = declare(cython.const[Py_ssize_t], 1 << 16)
 
@@ -60,6 +61,7 @@ class Machine(Workspace):
     sink: Sink
     collector: Collector | None  # the sink, if pairs can be staged in it as bytes
     is_writing: bint
+    pair: Buffer  # for a Writer, the pair in hand as it is stored
     waiting: list[tuple[Any, Any]]  # for any other sink, the pairs of the record in hand
     weight: longlong  # how many times the record in hand counts, or 0 for a record of the input
     counts: Buffer  # what it has added to counters: for each, the amount and the name
@@ -69,6 +71,7 @@ class Machine(Workspace):
 
     def __init__(self, program: Any, sink: Sink, room: int) -> None:
         self.program, self.sink, self.room, self.waiting = program, sink, room, []
+        self.pair = Buffer()
         self.counts, self.totals, self.is_writing = Buffer(), Table(), isinstance(sink, Writer)
         if type(sink) in (Collector, HashCollector) and not cast(Collector, sink).calls_python():
             self.collector = cast(Collector, sink)
@@ -198,23 +201,79 @@ def op_emit(s: pointer[Instruction], m: Machine) -> pointer[Instruction]:
     if sink.staged.size > m.room:
         return NULL
     if m.collector is None:
-        if is_count and m.is_writing and not m.waiting:
-            sink.stage_count(s.a.data.text, s.a.length, s.b.data.whole)
-            sink.staged_pairs += 1
-            return s + 1
-    elif is_count and m.collector.is_amount(s.b.data.whole):
+        return s + 1 if emit_any(m, s.a, s.b, weight) else NULL
+    if is_count and m.collector.is_amount(s.b.data.whole):
         if product_overflows(s.b.data.whole, weight, address(amount)):
             return NULL
-        m.collector.stage_word(s.a.data.text, s.a.length, amount)
+        stage_text(m.collector, s.a, amount, 0)
         sink.staged_pairs += weight
         return s + 1
+    if s.a.kind == IS_STR and s.a.length < MAX_KEY_BYTES and m.collector.is_plain and not m.weight:
+        count: Py_ssize_t = bare_count(m.collector.accumulator, s.b)
+        if count:
+            write_bare(stage_text(m.collector, s.a, 0, 2 + 8 * count), s.b, count)
+            sink.staged_pairs += 1
+            return s + 1
     return s + 1 if emit_any(m, s.a, s.b, weight) else NULL
+
+
+@cfunc
+@inline
+def stage_text(collector: Collector, key: pointer[Value], amount: longlong, value_length: Py_ssize_t) -> p_uchar:
+    """`Collector.stage_word`, with room for a value, which it returns. Both sides have slack for a whole move."""
+    data: p_uchar = extend(collector.staged, (sizeof(Staged) + 1 + key.length + value_length + 7) & ~7)
+    pair: pointer[Staged] = cast(pointer[Staged], data)
+    pair.amount, pair.key_length, pair.shown_length, pair.value_length = amount, 1 + key.length, 0, value_length
+    data += sizeof(Staged)
+    data[0] = KEY_STR
+    memcpy(data + 1, key.data.text, 16)
+    if key.length > 16:
+        copy_bytes(data + 1, key.data.text, key.length)
+    return data + 1 + key.length
+
+
+@cfunc
+@inline
+@exceptval(check=False)
+def bare_count(accumulator: Accumulator, value: pointer[Value]) -> Py_ssize_t:
+    """How many BARE_NUMBERS a value is staged as, or 0 if it cannot be."""
+    count: Py_ssize_t = accumulator.bare_items
+    if count != (value.length if value.kind == IS_TUPLE and value.length else 0) or accumulator.counts_any:
+        return 0
+    items: pointer[Value] = value.data.items if count else value
+    index: Py_ssize_t
+    for index in range(max(count, 1)):
+        if not IS_INT <= items[index].kind <= IS_FLOAT:
+            return 0
+    return max(count, 1) + accumulator.pairs_with_one
+
+
+@cfunc
+@inline
+@exceptval(check=False)
+def write_bare(out: p_uchar, value: pointer[Value], count: Py_ssize_t) -> void:
+    items: pointer[Value] = value.data.items if value.kind == IS_TUPLE else value
+    one: longlong = 1
+    floats: Py_ssize_t = 0
+    index: Py_ssize_t
+    memcpy(out + 8 * count - 6, address(one), 8)  # the last is overwritten, unless it is a Mean's count
+    for index in range(value.length if value.kind == IS_TUPLE else 1):
+        floats |= (items[index].kind == IS_FLOAT) << index
+        memcpy(out + 2 + 8 * index, address(items[index].data.whole), 8)
+    out[0], out[1] = BARE_NUMBERS, floats
 
 
 @cfunc
 @exceptval(-1)
 def emit_any(m: Machine, key: pointer[Value], value: pointer[Value], weight: longlong) -> bint:
     try:
+        if m.is_writing:
+            m.pair.size = 0
+            write_value(m.pair, key, 0)
+            write_value(m.pair, value, 0)
+            cast(Writer, m.sink).stage_stored(m.pair.data)
+            m.sink.staged_pairs += 1
+            return True
         if m.collector is None:
             m.waiting.append((given_object(key), given_object(value)))
             return len(m.waiting) < MOST_WAITING_PAIRS
@@ -263,6 +322,9 @@ def stage_pair(
     if accumulator.counts_any or (value.kind == IS_INT and accumulator.is_amount(value.data.whole)):
         if product_overflows(1 if accumulator.counts_any else value.data.whole, weight, address(amount)):
             return 0
+    elif bare_count(accumulator, value):
+        write_bare(extend(out, 2 + 8 * bare_count(accumulator, value)), value, bare_count(accumulator, value))
+        weight = 1
     elif accumulator.needs_numbers and not holds_only_numbers(value, 0):
         accumulator.stage(out, given_object(value), address(amount))
         weight = 1

@@ -26,7 +26,7 @@ from ..codec.sink import Sink
 from ..codec.writers import PairWriter
 from ..counting.counters import ByteCounter
 from ..scan.batch import Batch
-from ..scan.cells import Cell, Splitter, cell_at
+from ..scan.cells import Cell, Splitter, cell_at, skip_blanks
 from ..scan.conditions import ROW_COUNTS, ROW_IS_LEFT
 from ..shuffle.accumulators import FoldAccumulator
 from ..shuffle.table import Table
@@ -79,6 +79,8 @@ class MapMachine(Machine):
     @cfunc
     @exceptval(-1)
     def run_until_left(self, batch: Batch) -> bint:
+        if self.shape == ROW_AS_LINE and (batch.offset >= 0 or not self.reads_key) and self.run_lines(batch):
+            return True
         floor: p_uchar = self.floor
         self.forget_record()
         has_detail: bint = load_object(self, batch.detail, address(self.detail), None, 0)
@@ -96,6 +98,28 @@ class MapMachine(Machine):
                     return True
         finally:
             self.floor = floor
+
+    @cfunc
+    @exceptval(-1)
+    def run_lines(self, batch: Batch) -> bint:
+        """`run_until_left` for the commonest rows. It stops short of the last, which have no slack after them."""
+        splitter: Splitter = batch.splitter
+        while batch.is_valid and splitter.at < splitter.end:
+            start: p_uchar = splitter.at
+            splitter.finish_line()
+            if splitter.end - splitter.at < TEXT_SLACK or splitter.at - start >= self.room:
+                splitter.at, splitter.next_lf, splitter.next_cr = start, NULL, NULL
+                break
+            batch.row_start = start - splitter.start
+            batch.rows += 1
+            batch.blanks += batch.counts_blanks and skip_blanks(start) == splitter.line_end
+            self.records += 1
+            self.forget_record()
+            set_whole(self.key, IS_INT, batch.offset + batch.row_start + (batch.bom if batch.row_start else 0))
+            set_text(self.value, start, splitter.line_end - start)
+            if not self.execute():
+                return True
+        return False
 
     @cfunc
     @inline
@@ -180,6 +204,7 @@ class MapMachine(Machine):
     def gives_nothing_for(self, text: bytes) -> bool:
         """A trial, which leaves no trace."""
         sink, collector, totals = self.sink, self.collector, self.totals
+        assert not self.is_writing
         self.sink, self.collector, self.totals = PairWriter(len), None, Table()
         is_idle = self.run_word(text, len(text), 1) and not self.sink.close() and not self.totals.count
         self.sink, self.collector, self.totals = sink, collector, totals
@@ -203,7 +228,8 @@ class WordMapper(ByteCounter):
 
     def run(self, batch: Batch) -> Iterator[Any]:
         lines = batch.lines()
-        if lines is None or len(lines) > self.machine.room:
+        # If words seldom come again, counting them first only adds a table.
+        if lines is None or len(lines) > self.machine.room or self.rule.trials > 1:
             return self.machine.run(batch)
         batch.take_lines()
         self.machine.records += batch.rows

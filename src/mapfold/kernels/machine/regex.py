@@ -34,6 +34,7 @@ from .characters import (
     character_before,
     character_length,
     count_characters,
+    is_ascii_text,
     skip_kept,
     walk_characters,
 )
@@ -47,6 +48,7 @@ from .collections import (
     new_list_of_at_most,
 )
 from .objects import load_object, object_of
+from .strings import split_ascii
 from .workspace import (
     IS_DICT,
     IS_INT,
@@ -291,6 +293,11 @@ def op_find_all(s: pointer[Instruction], m: Workspace) -> pointer[Instruction]:
         return NULL
     regex.open(s.a, False)
     at: p_uchar = regex.start
+    run: pointer[RegexNode] = regex.first
+    is_one_run: bint = run.kind == MATCH_RUN and run.next.kind == MATCH_END and run.option == POSSESSIVE
+    if is_one_run and run.least == 1 and run.most < 0 and not s.option and is_ascii_text(at, s.a.length):
+        made = new_list_of_at_most(m, s.a.length // 2 + 1)
+        return give_list(s, m, made, split_ascii(run.characters, at, regex.end, made.items)) if made else NULL
     number: Py_ssize_t
     while regex.search(at, False):
         at = regex.marks[1]

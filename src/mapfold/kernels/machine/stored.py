@@ -2,16 +2,17 @@
 
 from typing import Any
 
-from cython import NULL, Py_ssize_t, address, bint, cfunc, double, exceptval, p_uchar, pointer, uchar
+from cython import NULL, Py_ssize_t, address, bint, cfunc, double, exceptval, inline, p_uchar, pointer, uchar, ulonglong
 from cython.cimports.libc.math import floor, isinf, isnan
 from cython.cimports.libc.string import memcpy
 from cython.cimports.mapfold.kernels.machine.layout import Value
 
-from ..bytes.buffer import Buffer, copy_bytes, read_varint
-from ..codec.keys import KEY_END, KEY_NONE, KEY_STR, KEY_TUPLE, put_key_number, put_key_string
+from ..bytes.buffer import Buffer, copy_bytes, extend, load_word, read_varint
+from ..codec.keys import ESCAPE, KEY_END, KEY_NONE, KEY_STR, KEY_TUPLE, put_key_number, put_key_string
 from ..codec.values import (
     UNPICKLED_DEPTH,
     VALUE_FLOAT,
+    VALUE_LIST,
     VALUE_STR,
     VALUE_TUPLE,
     put_float,
@@ -20,13 +21,16 @@ from ..codec.values import (
     read_int,
     read_value,
 )
-from .comparing import read_real
+from ..scan.lines import HIGH_BITS, LOW_BITS
+from ..shuffle.table import KEEP, SHORT_KEY
+from .comparing import count_of, is_sequence, items_of, read_real
 from .objects import NeedsInterpreter, has_lost_order, load_object, object_of
 from .workspace import (
     DEEPEST_VALUE,
     IS_BOOL,
     IS_FLOAT,
     IS_INT,
+    IS_LIST,
     IS_NONE,
     IS_STR,
     IS_TUPLE,
@@ -38,13 +42,27 @@ from .workspace import (
 
 
 @cfunc
+@inline
+@exceptval(check=False)
+def has_byte_below(text: pointer[Value], limit: uchar) -> bint:
+    """For a short string. Such a byte borrows when the limit is taken from it."""
+    low: ulonglong = load_word(text.data.text) | ~KEEP[2 * text.length]
+    high: ulonglong = load_word(text.data.text + 8) | ~KEEP[2 * text.length + 1]
+    return ((low - LOW_BITS * limit) & ~low | (high - LOW_BITS * limit) & ~high) & HIGH_BITS != 0
+
+
+@cfunc
 @exceptval(-2)
 def write_key(out: Buffer, key: pointer[Value], depth: Py_ssize_t) -> Py_ssize_t:
     """1 if `read_key` gives it back with the same types, 0 if not, and -1 if it is left to `put_key`."""
     real: double = 0
     is_plain: Py_ssize_t = 1
     index: Py_ssize_t
-    if key.kind == IS_STR:
+    if key.kind == IS_STR and depth and key.length <= SHORT_KEY and not has_byte_below(key, ESCAPE + 1):
+        at: p_uchar = extend(out, key.length + 2)
+        memcpy(at + 1, key.data.text, 16)
+        at[0], at[key.length + 1] = KEY_STR, KEY_END
+    elif key.kind == IS_STR:
         put_key_string(out, KEY_STR, key.data.text, key.length, depth)
     elif key.kind == IS_NONE:
         out.put_byte(KEY_NONE)
@@ -72,12 +90,12 @@ def write_value(out: Buffer, value: pointer[Value], depth: Py_ssize_t) -> Py_ssi
     if value.kind == IS_STR:
         out.put_byte(VALUE_STR)
         return out.put_sized(value.data.text, value.length)
-    if value.kind != IS_TUPLE or depth >= UNPICKLED_DEPTH:
+    if not is_sequence(value) or depth >= UNPICKLED_DEPTH or (depth and value.kind == IS_LIST):
         return put_value(out, given_object(value), depth)
-    out.put_byte(VALUE_TUPLE)
-    out.put_varint(value.length)
-    for index in range(value.length):
-        write_value(out, value.data.items + index, depth + 1)
+    out.put_byte(VALUE_TUPLE if value.kind == IS_TUPLE else VALUE_LIST)
+    out.put_varint(count_of(value))
+    for index in range(count_of(value)):
+        write_value(out, items_of(value) + index, depth + 1)
     return 0
 
 

@@ -4,6 +4,7 @@ import cython
 from cython import (
     NULL,
     Py_ssize_t,
+    address,
     bint,
     cast,
     cfunc,
@@ -18,15 +19,16 @@ from cython import (
     uint,
     ulonglong,
 )
-from cython.cimports.libc.string import memchr
+from cython.cimports.libc.string import memchr, memcpy
 from cython.cimports.mapfold.kernels.c import trailing_zeros
 from cython.cimports.mapfold.kernels.machine.layout import Collection, Instruction, Value
 
-from ..bytes.buffer import copy_bytes
+from ..bytes.buffer import copy_bytes, load_word
 from ..bytes.flags import gather_flags, non_space_bits
 from ..codec.writers import CR, LF
 from ..scan.cells import CELL_QUOTE, seek_byte
 from ..scan.json_scalars import write_utf8
+from ..scan.lines import HIGH_BITS, LOW_BITS
 from .characters import (
     LEFT_OUT,
     NEEDS_PYTHON,
@@ -36,6 +38,7 @@ from .characters import (
     character_length,
     count_characters,
     is_ascii_text,
+    kept_bits,
     skip_kept,
 )
 from .collections import give_list, new_list_of_at_most
@@ -106,6 +109,7 @@ def find_text(at: p_uchar, end: p_uchar, needle: pointer[Value]) -> p_uchar:
 
 @cfunc
 def op_split_at(s: pointer[Instruction], m: Workspace) -> pointer[Instruction]:
+    """With `option`, only so many of the first items are ever read."""
     if not are_texts(s) or not s.b.length or (s.count > 2 and s.c.kind != IS_INT):
         return call_python(s, m)
     at: p_uchar = s.a.data.text
@@ -118,9 +122,10 @@ def op_split_at(s: pointer[Instruction], m: Workspace) -> pointer[Instruction]:
     found: p_uchar
     if s.b.length == 1 and left < 0:
         window: p_uchar = at
-        while window < end:
+        enough: pointer[Value] = item + (s.option or s.a.length + 1)
+        while window < end and item < enough:
             bits: ulonglong = byte_bits(window, s.b.data.text[0]) & first_bits(end - window)
-            while bits:
+            while bits and item < enough:
                 found = window + trailing_zeros(bits)
                 set_text(item, at, found - at)
                 item += 1
@@ -153,7 +158,7 @@ def op_split_at_spaces(s: pointer[Instruction], m: Workspace) -> pointer[Instruc
     item: pointer[Value] = made.items
     left: longlong = s.b.data.whole if s.count > 1 else -1
     if left < 0 and is_ascii_text(at, end - at):
-        return give_list(s, m, made, split_ascii(at, end, item))
+        return give_list(s, m, made, split_ascii(NULL, at, end, item))
     at = skip_kept(s.helper, at, end, True)
     while at < end:
         stop: p_uchar = skip_kept(s.helper, at, end, False) if left else end
@@ -167,11 +172,14 @@ def op_split_at_spaces(s: pointer[Instruction], m: Workspace) -> pointer[Instruc
 @cfunc
 @inline
 @exceptval(check=False)
-def split_ascii(window: p_uchar, end: p_uchar, item: pointer[Value]) -> pointer[Value]:
+def split_ascii(table: p_void, window: p_uchar, end: p_uchar, item: pointer[Value]) -> pointer[Value]:
+    """The runs of characters that a table keeps or, with none, of those that are not white space."""
     unended: pointer[Value] = item
     inside: ulonglong = 0
     while window <= end:
-        bits: ulonglong = non_space_bits(window) & first_bits(end - window)
+        bits: ulonglong = (kept_bits(table, window, end - window) if table else non_space_bits(window)) & first_bits(
+            end - window
+        )
         starts: ulonglong = bits & ~(bits << 1 | inside)
         ends: ulonglong = ~bits & (bits << 1 | inside)
         inside = bits >> 63
@@ -227,6 +235,21 @@ def op_map_characters(s: pointer[Instruction], m: Workspace) -> pointer[Instruct
     start: p_uchar = take_bytes(m, 4 * cast(Py_ssize_t, s.a.length))
     if not start:
         return NULL
+    if (
+        cast(CharacterTable, s.helper).lowers_ascii
+        and is_ascii_text(at, end - at)
+        and m.ceiling - start > s.a.length + 16
+    ):
+        index: Py_ssize_t
+        for index in range(0, s.a.length, 8):
+            word: ulonglong = load_word(at + index) & ~HIGH_BITS
+            capitals: ulonglong = (
+                (word + LOW_BITS * (128 - ord("A"))) & ~(word + LOW_BITS * (127 - ord("Z"))) & HIGH_BITS
+            )
+            word |= capitals >> 2
+            memcpy(start + index, address(word), 8)
+        keep_up_to(m, start + s.a.length)
+        return give_text(s, start, end - at)
     out: p_uchar = start
     while at < end:
         if at[0] < 0x80 and answers[at[0]] <= 0x80:
@@ -390,7 +413,7 @@ def op_csv_row(s: pointer[Instruction], m: Workspace) -> pointer[Instruction]:
     if memchr(at, LF, end - at) or memchr(at, CR, end - at):
         return call_python(s, m)
     if not memchr(at, CELL_QUOTE, end - at):
-        return op_split_at(s, m)
+        return op_split_at(s, m)  # it has fewer cells than `option`
     made: pointer[Collection] = new_list_of_at_most(m, s.a.length + 1)
     if not made:
         return NULL

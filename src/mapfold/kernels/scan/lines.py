@@ -31,6 +31,7 @@ CHECK_STRIDE = declare(cython.const[Py_ssize_t], 64)
 IS_BROKEN = declare(cython.const[uchar], 1)
 MAY_HAVE_BOM = declare(cython.const[uchar], 2)
 HIGH_BITS = declare(ulonglong, 0x8080808080808080)
+LOW_BITS = declare(ulonglong, 0x0101010101010101)
 
 
 @cfunc

@@ -27,14 +27,16 @@ from cython import (
     pointer,
     sizeof,
     uchar,
+    ulonglong,
+    void,
 )
 from cython.cimports.libc.math import isfinite, isnan
 from cython.cimports.libc.string import memcpy, memset
-from cython.cimports.mapfold.kernels.c import add_overflows
+from cython.cimports.mapfold.kernels.c import add_overflows, prefetch
 
 from mapfold.errors import PairError
 
-from ..bytes.buffer import Buffer, extend
+from ..bytes.buffer import Buffer, extend, load_word
 from ..codec.keys import EXACT_IN_FLOAT, check_depth
 from ..codec.values import (
     VALUE_FALSE,
@@ -57,6 +59,9 @@ LANE_EMPTY = declare(cython.const[longlong], 0)
 LANE_INT = declare(cython.const[longlong], 1)
 LANE_FLOAT = declare(cython.const[longlong], 2)
 MOST_LANES = declare(cython.const[Py_ssize_t], 64)
+# Starts a staged value that is only its numbers, of eight bytes each. The next byte has a bit set for each float.
+BARE_NUMBERS = declare(cython.const[uchar], 0xFF)
+MOST_BARE_NUMBERS = declare(cython.const[Py_ssize_t], 8)
 SHAPE_NUMBER = declare(cython.const[uchar], 0xFF)  # in a shape, any other byte is the length of a tuple
 
 
@@ -72,10 +77,11 @@ class Accumulator:
     counts_any: bint  # any value is an amount of 1
     needs_numbers: bint
     pairs_with_one: bint  # a value goes into the shuffle as (value, 1)
+    bare_items: Py_ssize_t  # a flat tuple of so many numbers, or one number if 0, may be staged as BARE_NUMBERS
     states: Buffer
 
     def __cinit__(self) -> None:
-        self.states, self.counts_ones = Buffer(), True
+        self.states, self.counts_ones, self.bare_items = Buffer(), True, -1
 
     @cfunc
     @final
@@ -170,6 +176,10 @@ class FoldAccumulator(Accumulator):
                 self.width += 1
             else:
                 shape.size = self.width = left = 0
+        given: Py_ssize_t = self.width - self.pairs_with_one
+        tuples: Py_ssize_t = shape.size - self.width - self.pairs_with_one
+        if given > 0 and self.width <= MOST_BARE_NUMBERS and tuples <= 1:
+            self.bare_items = given if tuples else 0
         return 0
 
     @cfunc
@@ -178,10 +188,18 @@ class FoldAccumulator(Accumulator):
     @exceptval(-1)
     def read_numbers(self, value: p_uchar) -> bint:
         """Fill `numbers`. False if the value has another shape."""
-        if not self.width:
-            self.learn_shape(value)
         number: pointer[Lane] = self.numbers
         index: Py_ssize_t
+        if value[0] == BARE_NUMBERS:
+            for index in range(self.width):
+                word: ulonglong = load_word(value + 2 + 8 * index)
+                is_float: bint = value[1] >> index & 1
+                number[index].kind, number[index].whole = LANE_INT + is_float, 0 if is_float else word
+                word = word if is_float else 0
+                memcpy(address(number[index].real), address(word), 8)
+            return True
+        if not self.width:
+            self.learn_shape(value)
         for index in range(self.shape.size):
             if self.shape.data[index] == SHAPE_NUMBER:
                 if not read_lane(address(value), number, self.takes_bools):
@@ -224,6 +242,15 @@ def lanes_of(accumulator: FoldAccumulator, slot: pointer[Slot]) -> pointer[Lane]
 @cfunc
 @inline
 @exceptval(check=False)
+def fetch_lanes(accumulator: FoldAccumulator, slot: pointer[Slot]) -> void:
+    lanes: pointer[Lane] = cast(pointer[Lane], accumulator.states.data) + slot.serial * accumulator.width
+    prefetch(lanes)
+    prefetch(address(lanes[accumulator.width - 1].rest))
+
+
+@cfunc
+@inline
+@exceptval(check=False)
 def read_lane(at: pointer[p_uchar], lane: pointer[Lane], takes_bools: bint) -> bint:
     """Read a value, and move `at` past it. False unless it is a machine int, or a float other than NaN."""
     lane.kind, lane.whole, lane.real, lane.rest = LANE_INT, 0, 0, 0
@@ -252,19 +279,25 @@ def rounding_error(left: double, right: double, total: double) -> double:
 @cfunc
 @inline
 @exceptval(check=False)
-def add_lane(number: pointer[Lane], total: pointer[Lane]) -> bint:
-    """Add the total to the number. False if the result would not be exact."""
+def add_lane(total: pointer[Lane], number: pointer[Lane], is_trial: bint) -> bint:
+    """False, with nothing changed, if the result would not be exact."""
+    whole: longlong = 0
     if number.kind == LANE_INT and total.kind != LANE_FLOAT:
-        return not add_overflows(number.whole, total.whole, address(number.whole))
-    whole: longlong = number.whole | total.whole  # one of them at most is an int
-    if not -EXACT_IN_FLOAT <= whole <= EXACT_IN_FLOAT:
-        return False
+        if add_overflows(number.whole, total.whole, address(whole)):
+            return False
+        if not is_trial:
+            total.kind, total.whole = LANE_INT, whole
+        return True
+    whole = number.whole | total.whole  # one of them at most is an int
     left: double = total.real + total.whole
     right: double = number.real + number.whole
-    number.kind, number.whole, number.real = LANE_FLOAT, 0, left + right
-    error: double = rounding_error(left, right, number.real)
-    number.rest = total.rest + error
-    return isfinite(number.real) and rounding_error(total.rest, error, number.rest) == 0
+    error: double = rounding_error(left, right, left + right)
+    is_exact: bint = isfinite(left + right) and rounding_error(total.rest, error, total.rest + error) == 0
+    if not is_exact or not -EXACT_IN_FLOAT <= whole <= EXACT_IN_FLOAT:
+        return False
+    if not is_trial:
+        total.kind, total.whole, total.real, total.rest = LANE_FLOAT, 0, left + right, total.rest + error
+    return True
 
 
 @cclass
@@ -279,11 +312,11 @@ class Adder(FoldAccumulator):
             return False
         totals: pointer[Lane] = lanes_of(self, slot)
         index: Py_ssize_t
-        for index in range(self.width):
-            if not add_lane(self.numbers + index, totals + index):
+        for index in range(self.width - 1, -1, -1):  # the first is added only once the others are known to fit
+            if not add_lane(totals + index, self.numbers + index, index > 0):
                 return False
-        for index in range(self.width):
-            totals[index] = self.numbers[index]
+        for index in range(1, self.width):
+            add_lane(totals + index, self.numbers + index, False)
         return True
 
     @cfunc

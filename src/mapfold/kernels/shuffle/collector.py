@@ -33,11 +33,11 @@ from ..bytes.buffer import Buffer, copy_bytes, extend, read_varint
 from ..codec.keys import KEY_STR, MAX_KEY_BYTES, check_key_size, put_key
 from ..codec.sink import Sink
 from ..codec.values import SHOWN_KEY, is_machine_int, put_value, skip_value, utf8_of
-from .accumulators import Accumulator, FoldAccumulator
+from .accumulators import BARE_NUMBERS, Accumulator, FoldAccumulator, fetch_lanes
 from .emptying import EmptyingRule
 from .partitions import Partitioner, routing_error
 from .sorting import LOOKAHEAD, Item, next_slot, sorted_items
-from .table import SHORT_KEY, Probe, Slot, Table, find_slot, occupy
+from .table import CACHED_BYTES, SHORT_KEY, Probe, Slot, Table, find_slot, occupy
 
 # Is given the blocks of each run, and whether a combiner could make the run smaller.
 Spill = Callable[[Iterator[bytes], bool], None]
@@ -185,6 +185,8 @@ class Collector(Sink):
                 at += (sizeof(Staged) + pair.key_length + pair.shown_length + pair.value_length + 7) & ~7
                 count += 1
             table.fetch_long_keys(probes, count)
+            for index in range(count if self.accumulator.states.size > CACHED_BYTES and table.hashed else 0):
+                fetch_lanes(cast(FoldAccumulator, self.accumulator), table.likely_slot(address(probes[index])))
             for index in range(count):
                 self.enter(table, address(probes[index]))
         self.staged.size = 0
@@ -250,7 +252,13 @@ class Collector(Sink):
             return 0
         if (slot.amount or self.accumulator.states.size) and self.log_state(slot) and self.accumulator.add(slot, value):
             return 0
-        return self.add_to_log(slot, value, length)
+        if value[0] != BARE_NUMBERS:
+            return self.add_to_log(slot, value, length)
+        fold: FoldAccumulator = cast(FoldAccumulator, self.accumulator)
+        self.state.size = 0
+        fold.read_numbers(value)
+        fold.write_lanes(self.state, fold.numbers)
+        return self.add_to_log(slot, self.state.data, self.state.size)
 
     @cfunc
     @final

@@ -203,12 +203,21 @@ class Table:
         index: Py_ssize_t
         for index in range(count if self.long_keys.size > CACHED_BYTES and self.hashed else 0):
             if probes[index].length > SHORT_KEY:
-                place: Py_ssize_t = probes[index].hash & (self.capacity - 1)
-                while self.slots[place].high and self.slots[place].high != probes[index].high:
-                    place = (place + 1) & (self.capacity - 1)
-                key: p_uchar = self.key_of(self.slots + place)
-                prefetch(key)
-                prefetch(key + self.slots[place].length)  # its end is often on the next cache line
+                slot: pointer[Slot] = self.likely_slot(probes + index)
+                prefetch(self.key_of(slot))
+                prefetch(self.key_of(slot) + slot.length)  # its end is often on the next cache line
+
+    @cfunc
+    @inline
+    @exceptval(check=False)
+    def likely_slot(self, probe: pointer[Probe]) -> pointer[Slot]:
+        """The key's, or an empty one, as far as can be told without reading a long key."""
+        place: Py_ssize_t = probe.hash & (self.capacity - 1)
+        while self.slots[place].high and (
+            self.slots[place].high != probe.high or (probe.low and self.slots[place].low != probe.low)
+        ):
+            place = (place + 1) & (self.capacity - 1)
+        return self.slots + place
 
     @cfunc
     @inline
