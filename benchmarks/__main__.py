@@ -37,7 +37,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"{names}, or the start of some (default: all)")
     parser.add_argument("--size", choices=SIZES, help="only the full size, or only 1 MB (default: both)")
     parser.add_argument("--scale", type=float, default=1, metavar="F", help="multiply the full size by F")
-    parser.add_argument("--repeat", type=int, default=3, metavar="N", help="keep the best of N runs (default: 3)")
+    parser.add_argument("--repeat", type=int, default=3, metavar="N", help="take the median of N runs (default: 3)")
     parser.add_argument("--patient", action="store_true", help="let peers finish that have already lost")
     parser.add_argument(
         "--data", type=Path, default="build/bench", metavar="DIR", help="for inputs and results (default: %(default)s)"
@@ -68,7 +68,7 @@ def time_quickly(bench: Bench, trials: list[Trial]) -> None:
     for _, row, scale in trials:
         print(f"{row.name}: cd {bench.folder(scale)} && {shlex.join(row.cli.arguments)}", flush=True)
         outcome = bench.measure(Row(row.name, row.title, row.cli, (), ()), scale, patient=True)
-        print(f"  best of {outcome.cli.runs}: {report.summary(outcome.cli, outcome.cores)}", flush=True)
+        print(f"  median of {outcome.cli.runs}: {report.summary(outcome.cli, outcome.cores)}", flush=True)
 
 
 def race(bench: Bench, trials: list[Trial], arguments: argparse.Namespace) -> bool:

@@ -29,19 +29,24 @@ def _twins(job: str, source: Input, answer: Answer = answers.any_order) -> tuple
 
 _JAVA_WORDS = hadoop.job("WordCount", ENGLISH)
 _MAPPER_ONLY = only("mapper only", "call_mapper", ENGLISH)
-_FOLD = _row(
-    "python-fold", "Word count, with `Sum()`", "word_count.with_fold", ENGLISH, (_MAPPER_ONLY,), slower_at_most(1.25)
-)
+_INTERPRETED = run_job("word_count", "with_fold", ENGLISH)
 
 ROWS = (
-    replace(_FOLD, references=(_JAVA_WORDS,)),
+    _row("python-fold", "Word count, with `Sum()`", "word_count.with_fold", ENGLISH, (_JAVA_WORDS,), faster(30)),
+    Row(
+        "python-interpreted",
+        "Word count, with `Sum()` and `--no-compile`",
+        replace(_INTERPRETED, command=(*_INTERPRETED.command, "--no-compile")),
+        (_MAPPER_ONLY,),
+        (slower_at_most(1.25),),
+    ),
     _row(
         "python-reducer",
         "Word count, with a reducer and no combiner",
         "word_count.with_reducer",
         ENGLISH,
         (_JAVA_WORDS,),
-        faster(4),
+        faster(30),
     ),
     _row(
         "python-index",

@@ -14,13 +14,13 @@ from benchmarks.row import Row
 from benchmarks.shares import CORES
 
 FAILED = "failed"
-# A program stops repeating once it has had this long; noise matters less to a slow one.
-ENOUGH_SECONDS = 3
-# A quick one goes on past the repeats asked for until it has had this long; one hiccup is all of its time.
+ONCE_FROM_SECONDS = 20  # a peer that takes this long runs only once
+# A quick row is repeated more often than was asked, until mapfold has had this long: one hiccup is all of its time.
 LEAST_SECONDS = 0.4
 MOST_SECONDS = 240
 # A rival that takes this many times as long as another has lost. It is not repeated, and may be stopped.
 LOST = 1.25
+LEAST_PATIENCE = 3
 
 
 @dataclass
@@ -28,7 +28,7 @@ class Bench:
     data: Path
     repeat: int
     setting: str
-    seen: dict[tuple[Program, float], Measurement] = field(default_factory=dict)  # some rows share a program
+    slow: dict[tuple[Program, float], Measurement] = field(default_factory=dict)  # some rows share such a peer
 
     def prepare(self, row: Row, scale: float) -> set[Path]:
         """Make the inputs that the row lacks, and give the paths of all."""
@@ -43,29 +43,37 @@ class Bench:
         """Unless `patient`, a rival that has lost is stopped."""
         for path in self.prepare(row, scale):
             _warm(path)
-        results = {p: self.seen.get((p, scale)) or Measurement(p.label) for p in _programs(row)}
+        results = {program: self.slow.get((program, scale)) or Measurement(program.label) for program in _programs(row)}
         rivals, references = ([results[program] for program in group] for group in (row.rivals, row.references))
         ours = (results.get(program) for program in (row.cli, row.api, row.one_worker, row.limit))
         outcome = Outcome(self.setting, CORES, *ours, rivals, references)
+        due = [program for program, result in results.items() if not result.runs]
         try:
-            while due := [p for p, result in results.items() if self._is_due(result, _losing_time(p, row, outcome))]:
+            while outcome.cli.runs < self.repeat or sum(outcome.cli.times) < LEAST_SECONDS:
                 for program in due:
-                    losing = MOST_SECONDS if patient else max(_losing_time(program, row, outcome), ENOUGH_SECONDS)
+                    losing = MOST_SECONDS if patient else max(_losing_time(program, row, outcome), LEAST_PATIENCE)
                     _run(program, results[program], self.folder(scale), losing, program in row.rivals + row.references)
                     _compare(list(results.values()))
+                due = [program for program in due if _is_repeated(program, results[program], row, outcome)]
         finally:
             remove(self.folder(scale) / OUTPUT)
-        self.seen |= {(program, scale): result for program, result in results.items() if not result.unfinished}
+        self.slow |= {
+            (program, scale): each for program, each in results.items() if _is_slow(each) and program in row.rivals
+        }
         return outcome
 
-    def _is_due(self, result: Measurement, losing_time: float) -> bool:
-        if not result.runs:
-            return True
-        # The first run is sampled closely, which slows a quick program, so that alone never shows that it has lost.
-        has_lost = result.seconds > losing_time and result.spent > LEAST_SECONDS
-        if result.unfinished or has_lost or result.spent > ENOUGH_SECONDS:
-            return False
-        return result.runs < self.repeat or result.spent < LEAST_SECONDS
+
+def _is_slow(result: Measurement) -> bool:
+    return not result.unfinished and result.seconds > ONCE_FROM_SECONDS
+
+
+def _is_repeated(program: Program, result: Measurement, row: Row, outcome: Outcome) -> bool:
+    """Those whose times are compared all run equally often."""
+    if program not in row.rivals:
+        return program in (row.cli, row.api)
+    # The first run is sampled closely, which slows a quick program, so that alone never shows that it has lost.
+    has_lost = result.seconds > _losing_time(program, row, outcome) and sum(result.times) > LEAST_SECONDS
+    return not (result.unfinished or has_lost or _is_slow(result))
 
 
 def _programs(row: Row) -> list[Program]:
@@ -89,10 +97,9 @@ def _run(program: Program, result: Measurement, folder: Path, most_seconds: floa
         raise BenchmarkError(f"{program.label}: {run.unfinished} after {run.seconds:.0f} s")
     if not result.runs:
         print(f"  {program.label}: {run.seconds:.3f} s, CPU {run.cpu:.2f} s", run.unfinished or "", file=sys.stderr)
-    result.seconds, result.cpu = min((result.seconds, result.cpu), (run.seconds, run.cpu))
+    result.times.append(run.seconds)
+    result.cpu_times.append(run.cpu)
     result.memory, result.unfinished = max(result.memory, run.memory), run.unfinished
-    result.runs += 1
-    result.spent += run.seconds
     if program.answer and not run.unfinished:
         result.answers.add(program.answer(folder / OUTPUT))
 

@@ -30,6 +30,6 @@ ROWS = (
         "An unchanged mrjob word count",
         mapfold("mrjob", *_ARGUMENTS, answer=answers.any_order),
         (Program("mrjob -r local", (*_WITH_MRJOB, *_ARGUMENTS), answers.any_order, needs=(MRJOB,)),),
-        (faster(10),),
+        (faster(40),),
     ),
 )

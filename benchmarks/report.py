@@ -66,7 +66,7 @@ def _speed_cells(row: Row, outcome: Outcome | None) -> list[str]:
     return [
         *map(seconds, (outcome.cli, outcome.api, outcome.fastest)),
         *(times(ours and outcome.speedup(ours)) for ours in (outcome.cli, outcome.api)),
-        outcome.fastest.label if outcome.fastest else ABSENT,
+        outcome.fastest.label + ", once" * (outcome.fastest.runs < outcome.cli.runs) if outcome.fastest else ABSENT,
         "; ".join(verdicts + ([] if outcome.was_compared else ["**output not compared**"])),
     ]
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import median
 
 import msgspec
 
@@ -9,13 +10,23 @@ import msgspec
 @dataclass
 class Measurement:
     label: str
-    seconds: float = float("inf")  # of the best run
-    cpu: float = 0  # of that run, in all processes
+    times: list[float] = field(default_factory=list)
+    cpu_times: list[float] = field(default_factory=list)  # of all its processes
     memory: int = 0
-    runs: int = 0
-    spent: float = 0
     answers: set[str] = field(default_factory=set)  # the digests of its runs' outputs
     unfinished: str | None = None  # why, if it is
+
+    @property
+    def runs(self) -> int:
+        return len(self.times)
+
+    @property
+    def seconds(self) -> float:
+        return median(self.times or [float("inf")])
+
+    @property
+    def cpu(self) -> float:
+        return median(self.cpu_times or [0])
 
     def serial_share(self, cores: int) -> float | None:
         """With s seconds of serial work and p of parallel, wall = s + p / cores and cpu = s + p."""

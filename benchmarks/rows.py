@@ -1,6 +1,15 @@
 """The rows of the table: what is run, against what, and to what target."""
 
-from benchmarks import answers, built_in_rows, hand_written_rows, mrjob_rows, spark_rows, streaming_rows
+from benchmarks import (
+    answers,
+    built_in_rows,
+    column_rows,
+    hand_written_rows,
+    mrjob_rows,
+    plain_rows,
+    spark_rows,
+    streaming_rows,
+)
 from benchmarks.inputs import ARCHIVE, DISTINCT_KEYS, ENGLISH, ENGLISH_TENFOLD, THREE_WORDS
 from benchmarks.programs import ARCHIVE_INDEX, Program, grep, mapfold, peer, run_job
 from benchmarks.row import Row
@@ -15,7 +24,9 @@ def _start_up(name: str, title: str, cli: Program, *targets: Target) -> Row:
 
 
 ROWS = (
+    *plain_rows.ROWS,
     *built_in_rows.ROWS,
+    *column_rows.ROWS,
     *hand_written_rows.ROWS,
     _start_up("start-space", "`words --tokens space`, three words", mapfold(*SPACE_WORDS, THREE_WORDS), time_under(80)),
     _start_up("start-words", "`words`, three words", mapfold("words", THREE_WORDS), time_under(80)),

@@ -8,7 +8,9 @@ from hypothesis import HealthCheck, settings
 
 # Property tests try the same cases every time, unless they are given another seed.
 SEED, EXAMPLES = int(os.environ.get("SEED", "0"), 16), int(os.environ.get("EXAMPLES", "60"))
-settings.register_profile("seeded", database=None, deadline=None, max_examples=EXAMPLES, suppress_health_check=list(HealthCheck))
+settings.register_profile(
+    "seeded", database=None, deadline=None, max_examples=EXAMPLES, suppress_health_check=list(HealthCheck)
+)
 settings.load_profile("seeded")
 
 # A developer's own site files must not reach the tests.

@@ -5,6 +5,7 @@ import os
 import chdb
 
 from benchmarks.peers import FILES, TOKEN, TOP_NGRAMS, TOP_VALUES, main, write_pairs
+from benchmarks.peers.plain_sql import NUMBERS, QUERIES
 
 _QUERY = "splitByChar('\t', line, 3)[3]"  # splitting lines is faster than the TSV reader
 
@@ -116,6 +117,16 @@ def _replaced(text: str, changes: dict[str, str]) -> str:
     for old, new in changes.items():
         text = f"replaceAll({text}, {_quoted(old)}, {_quoted(new)})"
     return text
+
+
+def plain(source: str, output: str, job: str) -> None:
+    format, names, shared, own = QUERIES[job]
+    columns = ", ".join(f"`{name}` {'Int64' if name in NUMBERS else 'String'}" for name in names)
+    reader = {"tsv": "TSVRaw", "csv": "CSVWithNames", "json": "JSONEachRow"}.get(format)
+    _save(
+        (own or shared).format(source=f"file({_quoted(source)}, {reader}, '{columns}')" if reader else _lines(source)),
+        output,
+    )
 
 
 def _texts(folder: str) -> str:

@@ -14,6 +14,7 @@ from benchmarks.peers import (
     main,
     write_pairs,
 )
+from benchmarks.peers.plain_sql import NUMBERS, QUERIES
 
 
 def space_words(source: str, output: str) -> None:
@@ -94,6 +95,21 @@ def index(source: str, output: str) -> None:
 def _ranked(item: str, table: str, most: int | None = None) -> str:
     limit = f"LIMIT {most}" if most else ""
     return f"SELECT item, count(*) AS n FROM (SELECT {item} AS item FROM {table}) GROUP BY 1 ORDER BY 2 DESC, 1 {limit}"
+
+
+def plain(source: str, output: str, job: str) -> None:
+    format, names, query, _ = QUERIES[job]
+    columns = {name: "BIGINT" if name in NUMBERS else "VARCHAR" for name in names}
+    quotes = "quote = '\"', escape = '\"'"
+    dialect = {"csv": f"header = true, {quotes}", "spaces": f"header = false, delim = ' ', {quotes}"}.get(
+        format, "header = false, delim = '\t', quote = '', escape = ''"
+    )
+    reader = (
+        "read_ndjson({}, columns = {})"
+        if format == "json"
+        else f"read_csv({{}}, columns = {{}}, {dialect}, auto_detect = false)"
+    )
+    _save(query.format(source=reader.format(_quoted(source), columns)), output)
 
 
 def _save_words(word: str, chunk_counts: str, output: str) -> None:
