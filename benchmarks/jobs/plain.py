@@ -26,7 +26,7 @@ def sizes(offset, line):
 
 def neighbours(offset, line):
     words = line.split()
-    for first, second in zip(words, words[1:], strict=False):
+    for first, second in zip(words, words[1:]):  # noqa: B905, RUF007 (as most people write it)
         if first[0].isupper():
             yield f"{first} {second}", 1
 

@@ -35,7 +35,8 @@ QUERIES = {
             SELECT unnest(words[:-2]) AS first, unnest(words[2:]) AS second
             FROM (SELECT string_split(line, ' ') AS words FROM {source})
         ) WHERE ascii(first) BETWEEN 65 AND 90 GROUP BY first, second ORDER BY pair""",
-        """SELECT concat(first, ' ', second) AS pair, count() FROM (SELECT splitByChar(' ', line) AS words FROM {source})
+        """SELECT concat(first, ' ', second) AS pair, count()
+        FROM (SELECT splitByChar(' ', line) AS words FROM {source})
         ARRAY JOIN arrayPopBack(words) AS first, arrayPopFront(words) AS second
         WHERE ascii(first) BETWEEN 65 AND 90 GROUP BY pair ORDER BY pair""",
     ),
@@ -52,7 +53,8 @@ QUERIES = {
         REQUEST_COLUMNS,
         """SELECT split_part(request, ' ', 2) AS path, sum(size) FROM {source} WHERE status = '200'
         GROUP BY path ORDER BY path""",
-        """SELECT cells[7] AS path, sum(toInt64(cells[10])) FROM (SELECT splitByChar(' ', line, 10) AS cells FROM {source})
+        """SELECT cells[7] AS path, sum(toInt64(cells[10]))
+        FROM (SELECT splitByChar(' ', line, 10) AS cells FROM {source})
         WHERE cells[9] = '200' GROUP BY path ORDER BY path""",
     ),
     "fields": (
