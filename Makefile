@@ -4,13 +4,18 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 BUILD_INPUTS := pyproject.toml setup.py $(shell find src/mapfold/kernels -name '*.py' -o -name '*.pxd')
 
-.PHONY: demo test lint test-browser test-cluster test-install test-wheel chaos sanitize bench clean
+.PHONY: demo test fuzz lint test-browser test-cluster test-install test-wheel chaos sanitize bench clean
 
 demo: $(VENV)/.built
 	$(BIN)/mapfold words examples/sample -n 10
 
 test: $(VENV)/.extra-test
 	$(BIN)/python -m pytest -q -n auto --maxprocesses 4
+
+SEED ?= $(shell git rev-parse --short=12 HEAD)
+fuzz: $(VENV)/.extra-test
+	@echo "To try these cases again: make fuzz SEED=$(SEED)"
+	SEED=$(SEED) EXAMPLES=$(or $(EXAMPLES),300) $(BIN)/python -m pytest -q -n auto --maxprocesses 4 -m "hypothesis or kernels"
 
 lint: $(VENV)/.extra-dev $(VENV)/.extra-spark
 	$(BIN)/ruff check .
@@ -60,7 +65,7 @@ $(VENV)/.extra-%: pyproject.toml | $(VENV)/.built
 	$(INSTALL) -r $@.txt
 	@touch $@
 
-test lint test-browser test-cluster test-install sanitize bench: $(VENV)/.built
+test fuzz lint test-browser test-cluster test-install sanitize bench: $(VENV)/.built
 
 export LIST_EXTRA := import sys, tomllib; \
 	print(*tomllib.load(open("pyproject.toml", "rb"))["project"]["optional-dependencies"][sys.argv[1]], sep="\n")

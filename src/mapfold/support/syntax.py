@@ -17,7 +17,8 @@ def definition_of(code: CodeType) -> Definition | None:
     """None if there is no source, or it has been edited since."""
     flags = code.co_flags & __future__.annotations.compiler_flag
     source = "".join(linecache.getlines(code.co_filename))
-    return _definitions(source, code.co_filename, flags).get(_fingerprint(code))
+    found = (_definitions(source, code.co_filename, flags, apart).get(_fingerprint(code)) for apart in (False, True))
+    return next(filter(None, found), None)
 
 
 def line_of(code: CodeType, node: Any) -> str:
@@ -33,14 +34,17 @@ def _fingerprint(code: CodeType) -> tuple[Any, ...]:
 
 
 @functools.lru_cache(8)
-def _definitions(source: str, filename: str, flags: int) -> dict[tuple[Any, ...], Definition]:
+def _definitions(source: str, filename: str, flags: int, apart: bool) -> dict[tuple[Any, ...], Definition]:
+    """A notebook compiles a cell's statements `apart`, and a function's code depends on the imports beside it."""
+    flags |= ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
     try:
         with warnings.catch_warnings(action="ignore"):  # they were given when it was first compiled
-            tree = ast.parse(source, filename)
-            module = compile(tree, filename, "exec", flags | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
+            whole = ast.parse(source, filename)
+            trees = [ast.Module([statement], []) for statement in whole.body] if apart else [whole]
+            modules = [(compile(tree, filename, "exec", flags, dont_inherit=True), tree) for tree in trees]
     except (SyntaxError, ValueError, RecursionError):
         return {}
-    return {_fingerprint(code): node for code, node in _pairs(module, tree)}
+    return {_fingerprint(code): node for module in modules for code, node in _pairs(*module)}
 
 
 def _pairs(module: CodeType, tree: ast.Module) -> Iterator[tuple[CodeType, Definition]]:
