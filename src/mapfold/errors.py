@@ -14,7 +14,11 @@ class CannotCompile(UsageError):
 
 
 class InputError(Error):
-    """The input is missing or cannot be read as asked."""
+    """The input is missing or cannot be read as asked. `missing` is the path that does not exist, if that is why."""
+
+    def __init__(self, message: str, missing: str | None = None) -> None:
+        super().__init__(message)
+        self.missing = missing
 
 
 class OutputError(Error):

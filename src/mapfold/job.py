@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
-from typing import IO, TYPE_CHECKING, Any, Literal, Unpack, overload
+from typing import IO, TYPE_CHECKING, Any, Literal
 
 from .commit.output import Output
 from .components import InputFormat, OutputFormat, Reducer, Split
@@ -30,11 +30,12 @@ from .support.generics import Generic, InKey, InValue, Key, Value
 from .support.redaction import hiding_secrets
 
 if TYPE_CHECKING:
-    from .folds import Count, Max, Min, Sum
-    from .signatures import K1, K2, K3, V1, V2, V3, FoldOf, Group, MapperOf, Number, Options, ReducerOf
+    from .signatures import K3, V3, JobSignatures
+else:
+    JobSignatures = Generic
 
 
-class Job(Generic[Key, Value, InKey, InValue]):
+class Job(JobSignatures[Key, Value, InKey, InValue]):
     """A mapper and a reducer, and how their input and output are laid out. It never changes once it is made.
 
     With no mapper, records pass through as they are. With no reducer, the job is map-only.
@@ -48,110 +49,7 @@ class Job(Generic[Key, Value, InKey, InValue]):
     files: tuple[str, ...]
     name: str | None
 
-    if TYPE_CHECKING:
-        # One signature for each way in which the types of the pairs follow from those of the parts.
-
-        @overload
-        def __init__(
-            self: "Job[K2, V2, K2, V2]",
-            mapper: None = None,
-            reducer: None = None,
-            *,
-            group_by: None = None,
-            **options: Unpack[Options[K2, V2]],
-        ) -> None: ...
-
-        @overload
-        def __init__(
-            self: "Job[K2, V2, K1, V1]",
-            mapper: MapperOf[K1, V1, K2, V2],
-            reducer: None = None,
-            *,
-            group_by: None = None,
-            **options: Unpack[Options[K2, V2]],
-        ) -> None: ...
-
-        @overload
-        def __init__(
-            self: "Job[K2, int, K1, V1]",
-            mapper: MapperOf[K1, V1, K2, V2] | None = None,
-            reducer: Count = ...,
-            *,
-            group_by: None = None,
-            **options: Unpack[Options[K2, V2]],
-        ) -> None: ...
-
-        @overload
-        def __init__(
-            self: "Job[K2, Number, K1, V1]",
-            mapper: MapperOf[K1, V1, K2, Number] | None = None,
-            reducer: Sum = ...,
-            *,
-            group_by: None = None,
-            **options: Unpack[Options[K2, Number]],
-        ) -> None: ...
-
-        @overload
-        def __init__(
-            self: "Job[K2, V2, K1, V1]",
-            mapper: MapperOf[K1, V1, K2, V2] | None = None,
-            reducer: Min | Max = ...,
-            *,
-            group_by: None = None,
-            **options: Unpack[Options[K2, V2]],
-        ) -> None: ...
-
-        @overload
-        def __init__(
-            self: "Job[K2, V3, K1, V1]",
-            mapper: MapperOf[K1, V1, K2, V2] | None = None,
-            reducer: FoldOf[V2, V3] = ...,
-            *,
-            group_by: None = None,
-            **options: Unpack[Options[K2, V2]],
-        ) -> None: ...
-
-        @overload
-        def __init__(
-            self: "Job[K3, V3, K2, V2]",
-            mapper: None = None,
-            reducer: ReducerOf[K2, V2, K3, V3] = ...,
-            *,
-            group_by: None = None,
-            **options: Unpack[Options[K2, V2]],
-        ) -> None: ...
-
-        @overload
-        def __init__(
-            self: "Job[K3, V3, K1, V1]",
-            mapper: MapperOf[K1, V1, K2, V2],
-            reducer: ReducerOf[K2, V2, K3, V3] | None,
-            *,
-            group_by: None = None,
-            **options: Unpack[Options[K2, V2]],
-        ) -> None: ...
-
-        @overload
-        def __init__(
-            self: "Job[Group, V3, K1, V1]",
-            mapper: MapperOf[K1, V1, K2, V2] | None = None,
-            reducer: FoldOf[V2, V3] = ...,
-            *,
-            group_by: Callable[[K2], Group] | None,
-            **options: Unpack[Options[K2, V2]],
-        ) -> None: ...
-
-        @overload
-        def __init__(
-            self: "Job[K3, V3, K1, V1]",
-            mapper: MapperOf[K1, V1, K2, V2] | None = None,
-            reducer: ReducerOf[Group, V2, K3, V3] = ...,
-            *,
-            group_by: Callable[[K2], Group] | None,
-            **options: Unpack[Options[K2, V2]],
-        ) -> None: ...
-
-    def __init__(
+    def _init(
         self,
         mapper: Any = None,
         reducer: Any = None,
@@ -172,6 +70,9 @@ class Job(Generic[Key, Value, InKey, InValue]):
             files=tuple(map(os.fspath, [files] if isinstance(files, (str, os.PathLike)) else files)),
             name=name,
         )
+
+    if not TYPE_CHECKING:  # a type checker reads the signatures of the base instead
+        __init__ = _init
 
     def _set(self, **fields: Any) -> "Job":
         for field, value in fields.items():

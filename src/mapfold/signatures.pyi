@@ -1,3 +1,4 @@
+# mypy: disable-error-code="misc"
 """The parts of a job as a type checker sees them.
 
 A subclass of Mapper, Reducer or Fold takes no type parameters: its types are read from its own methods.
@@ -5,11 +6,13 @@ A subclass of Mapper, Reducer or Fold takes no type parameters: its types are re
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, ClassVar, Generic, Protocol, TypeAlias, TypedDict
+from typing import Any, ClassVar, Generic, Protocol, TypeAlias, TypedDict, Unpack, overload
 
 from typing_extensions import TypeVar
 
 from .components import InputFormat, OutputFormat, Pairs, Split
+from .folds import Count, Max, Min, Sum
+from .job import Job
 from .support.generics import InKey, InValue, Key, Value
 
 class _Number(Protocol):
@@ -65,3 +68,97 @@ class Options(TypedDict, Generic[K2, V2], total=False):
     output: OutputFormat | None
     files: Iterable[str | os.PathLike[str]]
     name: str | None
+
+class JobSignatures(Generic[Key, Value, InKey, InValue]):
+    """One for each way in which the types of a Job's pairs follow from those of its parts."""
+
+    @overload
+    def __init__(
+        self: Job[K2, V2, K2, V2],
+        mapper: None = None,
+        reducer: None = None,
+        *,
+        group_by: None = None,
+        **options: Unpack[Options[K2, V2]],
+    ) -> None: ...
+    @overload
+    def __init__(
+        self: Job[K2, V2, K1, V1],
+        mapper: MapperOf[K1, V1, K2, V2],
+        reducer: None = None,
+        *,
+        group_by: None = None,
+        **options: Unpack[Options[K2, V2]],
+    ) -> None: ...
+    @overload
+    def __init__(
+        self: Job[K2, int, K1, V1],
+        mapper: MapperOf[K1, V1, K2, V2] | None = None,
+        reducer: Count = ...,
+        *,
+        group_by: None = None,
+        **options: Unpack[Options[K2, V2]],
+    ) -> None: ...
+    @overload
+    def __init__(
+        self: Job[K2, Number, K1, V1],
+        mapper: MapperOf[K1, V1, K2, Number] | None = None,
+        reducer: Sum = ...,
+        *,
+        group_by: None = None,
+        **options: Unpack[Options[K2, Number]],
+    ) -> None: ...
+    @overload
+    def __init__(
+        self: Job[K2, V2, K1, V1],
+        mapper: MapperOf[K1, V1, K2, V2] | None = None,
+        reducer: Min | Max = ...,
+        *,
+        group_by: None = None,
+        **options: Unpack[Options[K2, V2]],
+    ) -> None: ...
+    @overload
+    def __init__(
+        self: Job[K2, V3, K1, V1],
+        mapper: MapperOf[K1, V1, K2, V2] | None = None,
+        reducer: FoldOf[V2, V3] = ...,
+        *,
+        group_by: None = None,
+        **options: Unpack[Options[K2, V2]],
+    ) -> None: ...
+    @overload
+    def __init__(
+        self: Job[K3, V3, K2, V2],
+        mapper: None = None,
+        reducer: ReducerOf[K2, V2, K3, V3] = ...,
+        *,
+        group_by: None = None,
+        **options: Unpack[Options[K2, V2]],
+    ) -> None: ...
+    @overload
+    def __init__(
+        self: Job[K3, V3, K1, V1],
+        mapper: MapperOf[K1, V1, K2, V2],
+        reducer: ReducerOf[K2, V2, K3, V3] | None,
+        *,
+        group_by: None = None,
+        **options: Unpack[Options[K2, V2]],
+    ) -> None: ...
+    @overload
+    def __init__(
+        self: Job[Group, V3, K1, V1],
+        mapper: MapperOf[K1, V1, K2, V2] | None = None,
+        reducer: FoldOf[V2, V3] = ...,
+        *,
+        group_by: Callable[[K2], Group] | None,
+        **options: Unpack[Options[K2, V2]],
+    ) -> None: ...
+    @overload
+    def __init__(
+        self: Job[K3, V3, K1, V1],
+        mapper: MapperOf[K1, V1, K2, V2] | None = None,
+        reducer: ReducerOf[Group, V2, K3, V3] = ...,
+        *,
+        group_by: Callable[[K2], Group] | None,
+        **options: Unpack[Options[K2, V2]],
+    ) -> None: ...

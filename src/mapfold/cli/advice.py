@@ -1,13 +1,10 @@
 """What to try after a command that was mistyped."""
 
 import os
-import re
 from collections.abc import Sequence
 from pathlib import PurePath
 
 from .parsing import COMMANDS, closest
-
-_MISSING = r"(?s)the input (.+) does not exist|cannot read (.+): No such file or directory"
 
 
 def on_command(arguments: Sequence[str]) -> str:
@@ -22,10 +19,9 @@ def on_command(arguments: Sequence[str]) -> str:
     return f"{first} is not a command; choose from {', '.join(COMMANDS)}"
 
 
-def on_missing_path(message: str, inputs: Sequence[str]) -> str:
+def on_missing_path(path: str | None, inputs: Sequence[str]) -> str:
     """What to add to a message, if it is about a local path that does not exist."""
-    missing = re.fullmatch(_MISSING, message)
-    if not missing or ":/" in (path := missing[1] or missing[2]):
+    if path is None or ":/" in path:
         return ""
     if meant := _path_like(path):
         return f"; did you mean {meant}?"

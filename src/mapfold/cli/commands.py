@@ -11,7 +11,7 @@ from importlib import import_module
 from typing import IO, TYPE_CHECKING, NoReturn
 
 from ..display.text import harmless
-from ..errors import Error, UsageError
+from ..errors import Error, InputError, UsageError
 from ..sending.classes import SCRIPT_MODULE
 from ..storage.urls import without_credentials
 from ..support.garbage import collection_paused
@@ -99,7 +99,9 @@ def _status(options: argparse.Namespace, execute: Execute) -> int:
     except Error as error:
         from .advice import on_missing_path
 
-        advice = on_missing_path(str(error), getattr(options, "inputs", ()))
+        advice = on_missing_path(
+            error.missing if isinstance(error, InputError) else None, getattr(options, "inputs", ())
+        )
         return _fail(f"{error}{advice}", 2 if isinstance(error, UsageError) else 1)
     except MemoryError:
         return _fail("out of memory; lower --memory or --workers", 1)

@@ -3,8 +3,8 @@
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 
 from ..formats.records import FORMATS, Records
-from ..formats.tables.delimited import QUOTES
 from ..formats.tables.selection import parse_fields
+from ..formats.tables.settings import QUOTES
 from .options import text
 
 

@@ -1,19 +1,15 @@
 """Refuse a job whose parts cannot work, as it is made."""
 
-import re
 from collections.abc import Iterator
-from itertools import chain
-from opcode import opmap
+from itertools import chain, filterfalse
 from types import CodeType
 from typing import Any
 
 from .. import limits
-from ..components import Fold, InputFormat, Mapper, OutputFormat, Reducer
+from ..components import Fold, InputFormat, Mapper, OutputFormat, Reducer, is_built_in
 from ..errors import UsageError
 from ..folds import Count, Mean
 from ..planning.steps import Step, name_of
-
-_RETURN_OF_TWO = re.escape(bytes([opmap["BUILD_LIST"], 2]))  # spares most jobs the reading of their source
 
 
 def check_formats(input: InputFormat, output: OutputFormat) -> None:
@@ -32,7 +28,7 @@ def check_step(step: Step) -> None:
         base, misnamed = (Mapper, "mapper") if method == "map" else (Reducer, "reducer")
         if getattr(type(part), method, None) is getattr(base, method) and hasattr(type(part), misnamed):
             raise UsageError(f"{name_of(part)} defines {misnamed}(), but a {base.__name__}'s method is {method}()")
-    for part in step.mapper, step.reducer, step.combiner:
+    for part in filterfalse(is_built_in, (step.mapper, step.reducer, step.combiner)):
         for function in part, *(getattr(part, name, None) for name in ("map", "reduce", "setup", "cleanup")):
             _check_returns(getattr(function, "__code__", None))
     if isinstance(step.combiner, (Count, Mean)):
@@ -54,7 +50,11 @@ def _check_part(role: str, part: object, kinds: tuple[type, ...], may_be_functio
 
 def _check_returns(code: CodeType | None) -> None:
     """`return [key, value]` would be read as two pairs if each were a tuple of two. Only its source tells."""
-    if code is None or not re.search(_RETURN_OF_TWO, code.co_code):
+    if code is None:
+        return
+    from opcode import opmap
+
+    if bytes([opmap["BUILD_LIST"], 2]) not in code.co_code:  # this spares most jobs the reading of their source
         return
     import ast
 

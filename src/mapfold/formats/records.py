@@ -9,9 +9,10 @@ from typing import Any, Self
 from ..components import InputFormat, Split, built_in
 from ..errors import InputError, UsageError
 from ..storage.compression import split_suffix
-from .tables.delimited import Delimited, Settings
+from .tables.delimited import Delimited
 from .tables.json_values import Nested
 from .tables.selection import Condition, Field, Selection, parse_fields
+from .tables.settings import Settings
 from .tables.tabular import remarks_among
 from .text.blocks import TextFormat
 from .text.encoding import canonical, checked_errors

@@ -8,8 +8,9 @@ from ..components import InputFormat, Pairs, Shape, Trait, declares
 from ..errors import BadRecord, InputError, UsageError
 from ..formats.output.pairs_as_rows import Stretching
 from ..formats.records import Records
-from ..formats.tables.delimited import Delimited, Dialect, Settings
+from ..formats.tables.delimited import Delimited, Dialect
 from ..formats.tables.selection import Selection, column_of, normal, parse_fields
+from ..formats.tables.settings import Settings
 from ..formats.tables.tabular import Layout
 from ..job import Job
 from ..kernels import FieldCounter, Operator, Sink

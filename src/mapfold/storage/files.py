@@ -84,7 +84,8 @@ def reading(path: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror or error}") from None
+        missing = path if isinstance(error, FileNotFoundError) else None
+        raise InputError(f"cannot read {path}: {error.strerror or error}", missing) from None
 
 
 def list_files(source: str, opens_zips: bool = False) -> Iterator[tuple[str, File]]:
@@ -256,8 +257,9 @@ def _outermost(matches: Iterable[str], pattern: str) -> list[str]:
         path for path in matches if os.path.basename(path) not in NOT_INPUT and avoided.isdisjoint(path.split("/"))
     ]
     if not found:
-        problem = "matches no file" if glob.escape(pattern) != pattern else "does not exist"
-        raise NoMatch(f"the input {pattern} {problem}")
+        if glob.escape(pattern) != pattern:
+            raise NoMatch(f"the input {pattern} matches no file")
+        raise NoMatch(f"the input {pattern} does not exist", missing=pattern)
     # `**` matches folders as well as what is in them, and no file should be read twice for that.
     folders = {os.path.normpath(path) for path in found}
     return sorted({path for path in found if folders.isdisjoint(_parents(os.path.normpath(path)))})

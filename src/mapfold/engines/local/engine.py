@@ -1,4 +1,4 @@
-"""The engine that uses every core of this machine."""
+"""The engine's settings, and the choice between workers and the calling process."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator

@@ -10,7 +10,8 @@ from typing import NoReturn, Protocol
 from .worker import serve
 
 _BOOT = """
-import sys
+import gc, sys
+gc.disable()  # until the modules are loaded
 sys.path.append(sys.argv[1])
 from mapfold.engines.local.worker import serve
 serve(*map(int, sys.argv[2:]))

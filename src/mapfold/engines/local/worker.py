@@ -70,6 +70,7 @@ def serve(orders: int, answers: int, lifeline: int) -> None:
 
             load, dump = pickling.receive, pickling.dump_value  # type: ignore[assignment]
         gc.freeze()  # spares the collector a walk over every module, during the job and at exit
+        gc.enable()
         shipment = channel.receive(orders)
         while True:
             _, answer = answer_of(partial(work, channel.receive(orders)), dump, "a worker")

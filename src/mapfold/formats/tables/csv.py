@@ -9,8 +9,9 @@ from ..output.csv import CsvOutput
 from ..output.pairs_as_rows import distinct_names
 from ..text.blocks import Block
 from ..text.encoding import checked_errors, codec_named
-from .delimited import Delimited, Settings
+from .delimited import Delimited
 from .selection import Selection
+from .settings import Settings
 
 
 @built_in
