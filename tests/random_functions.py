@@ -7,8 +7,9 @@ import linecache
 import re
 
 PRELUDE = """
-import csv, json, math, re, string
+import csv, io, json, math, re, string
 from collections import Counter, defaultdict
+from functools import reduce
 from itertools import combinations
 STOP, RANK, NAMES = {"the", "a", "悟空", ""}, {"a": 1, "the": 2, "7": -3}, ("x", "y", "é")
 TABLE = str.maketrans("ae", "éE", ".,")
@@ -41,13 +42,16 @@ FORMS = {
         "{{}}/{{}}".format({any}, {any}) ; ({str} if {bool} else {str}) ; ({str} or {str}) ; ({str} * {small})
         re.sub({regex}, {text}, {str}) ; re.search({regex}, {str}).group({small}) ; re.match({regex}, {str})[0]
         max({list}) ; min({list}, key=len) ; json.dumps({any}) ; NAMES[{int}] ; {str}.zfill(3) ; next({each}, "")
+        {str}.rpartition({text})[{small}] ; format({float}, ".1f") ; reduce(lambda p, q: q + p[:2], {list})
     """,
     "int": """
         len({str}) ; len({list}) ; int({str}) ; int({float}) ; ({int} + {int}) ; ({int} - {int}) ; ({int} * {int})
         ({int} // {int}) ; ({int} % {int}) ; (-{int}) ; abs({int}) ; {str}.count({text}) ; {str}.find({str})
         RANK.get({str}, 0) ; RANK[{str}] ; sum(len(x) for x in {list}) ; sum({bool} for x in {list}) ; round({float})
         max({int}, {int}) ; len(set({list})) ; Counter({list})[{str}] ; ord({str}[0]) ; {list}.count({str})
-        re.search({regex}, {str}).end() ; ({int} & 255) ; {list}.index({str})
+        re.search({regex}, {str}).end() ; ({int} & 255) ; {list}.index({str}) ; {str}.index({text})
+        {str}.rfind({text}, {int}) ; {str}.find({text}, {small}) ; math.floor({float}) ; ord({str})
+        reduce(lambda p, q: p + len(q), {each}, {int})
     """,
     "float": """
         float({str}) ; float({int}) ; ({number} / {number}) ; ({float} + {number}) ; ({number} * {float})
@@ -64,10 +68,12 @@ FORMS = {
     """,
     "list": """
         {str}.split() ; {str}.split() ; {str}.split({text}) ; {str}.split(",") ; {str}.split(None, {small})
-        {str}.split({text}, {small}) ; {str}.rsplit(",", 1) ; re.findall({regex}, {str}) ; re.split({regex}, {str})
+        {str}.split({text}, {small}) ; {str}.rsplit({text}, 1) ; re.findall({regex}, {str}) ; re.split({regex}, {str})
         {list}[{small}:] ; {list}[:{int}] ; sorted({list}) ; sorted({list}, key=len, reverse=True) ; list({each})
         [{str} for x in {list} if {bool}] ; ({list} + {list}) ; [{str}, {str}] ; sorted(set({list})) ; list({str})
         next(csv.reader([{str}])) ; list(re.search({regex}, {str}).groups()) ; list(Counter({list}))
+        next(csv.reader(io.StringIO({str}))) ; [p[0] for p in zip(*{list})]
+        [p + q for p, q in zip(*[{list}, {list}])]
     """,
     "each": """
         iter_of_list ; map(str.lower, {list}) ; filter(None, {list}) ; reversed({list}) ; halves({str})
@@ -94,7 +100,7 @@ LEAVES = {
     "small": ["0", "0", "1", "1", "2", "-1", "-2", "20"],
     "str": ['"a"', '"7"', '"悟空"'],
     "int": ["0", "1", "1", "2", "-3", "7", "4611686018427387904"],
-    "float": ["0.1", "-0.0", "1.8", "1e308"],
+    "float": ["0.1", "2.675", "0.25", "-0.004", "-0.0", "1.8", "1e308"],
     "bool": ["True", "False"],
     "list": ['["a", "7"]'],
 }

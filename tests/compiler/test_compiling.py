@@ -191,3 +191,9 @@ def test_stored_pairs_are_written_as_their_objects_are(pairs):
 def test_a_float_is_written_as_its_repr(number):
     mf.Text().write([(None, number)], file := io.BytesIO())
     assert file.getvalue() == f"{number!r}\n".encode()
+
+
+@given(st.lists(st.floats(-1e13, 1e13) | st.integers(-(10**7), 10**7).map(lambda n: n / 1000), min_size=1))
+def test_rounding(numbers):
+    body = "yield round(line), (round(line, 2), round(line, 0), f'{line:.2f}', f'{line:.9f}')"
+    both_ways(mf.Job(mapper_of(body)), mf.Items(enumerate(numbers)))

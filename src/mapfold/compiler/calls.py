@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from types import BuiltinFunctionType, FunctionType, MethodDescriptorType, MethodType
 from typing import Any, NamedTuple
 
+from ..kernels import MethodCaller
 from ..sending.user_modules import is_installed
 from ..support.syntax import definition_of
 from . import library, operations, texts
@@ -100,6 +101,8 @@ class Calls(Builder):
             is_counted = called is len and self.is_lazy(arguments[0]) and not self.is_iterator(arguments[0])
             operand = self.list_of(arguments[0]) if is_counted else self.value(arguments[0])
             return self.compute(operations.UNARY_FUNCTIONS[name], called, operand)
+        if name in operations.BINARY_FUNCTIONS and len(arguments) == 2 and not options:
+            return self.compute(operations.BINARY_FUNCTIONS[name], called, *map(self.value, arguments))
         if name in library.VALUES:
             return self._fitted(library.VALUES[name], *arguments, **options)  # type: ignore[no-any-return]
         if is_listed(name, operations.PURE_FUNCTIONS_OF_ITERABLES):
@@ -143,7 +146,7 @@ class Calls(Builder):
         if name == "sort":
             return self._fitted(library.sort, called.receiver, *arguments, **options)  # type: ignore[no-any-return]
         if options and name in operations.PURE_METHODS:
-            return self._call_python(operations.method(name), [called.receiver, *arguments], options, self.value)
+            return self._call_python(MethodCaller(name), [called.receiver, *arguments], options, self.value)
         receiver = self.built(self.value(called.receiver))
         if name == "extend" and len(arguments) == 1 and not options:
             self.require(receiver, list)
@@ -156,7 +159,7 @@ class Calls(Builder):
             self.emit(operation, receiver, *operands)
             return Constant(None)
         if name == "get" and len(operands) in (1, 2):
-            return self.compute("get", operations.method(name), receiver, *[*operands, Constant(None)][:2])
+            return self.compute("get", MethodCaller(name), receiver, *[*operands, Constant(None)][:2])
         if name in ("group", "start", "end") and not options and (name == "group" or len(operands) <= 1):
             operation, option = ("group", 0) if name == "group" else ("group_edge", name == "end")
             groups = [
@@ -184,6 +187,12 @@ class Calls(Builder):
         return (inspect.isgeneratorfunction(called),) * 2
 
     def each_of_call(self, node: ast.Call, body: Body) -> None:
+        starred = node.args[0] if len(node.args) == 1 and not node.keywords else None
+        if isinstance(starred, ast.Starred) and self.callee(node.func) is zip:
+            columns = self.compute(
+                "transpose", lambda rows: list(zip(*rows, strict=False)), self.container(starred.value)
+            )
+            return self.loop_over(columns, body)
         called, arguments, options = self._parts(node)
         name = full_name(called)
         if isinstance(called, Method):

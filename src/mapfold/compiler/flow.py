@@ -15,7 +15,7 @@ State = dict[Register, Kinds]
 INTS: Kinds = frozenset({ONE, INT})
 _UNSET: Kinds = frozenset({UNBOUND})
 
-_GIVE_INTS = {"length", "to_int", "find", "count", "check_int", "group_edge"}
+_GIVE_INTS = {"length", "to_int", "find", "count", "code", "floor", "check_int", "group_edge"}
 _KEEP_INTS = {"add", "add_in_place", "subtract", "multiply", "floor_divide", "modulo", "negate", "absolute"}
 _SUMS = {"add_to_sum": 2, "end_sum": 1}  # and how many of their operands are numbers of the sum
 # Operations that may give an operand itself, and those that may give something that is inside one.
@@ -27,7 +27,7 @@ _PASSING = {
     "set_default": (2,),
     "keep_best": (0, 1),
 }
-_TAKING_OUT = {"item", "next", "get", "unpack", "pop", "set_default", "call_python"}
+_TAKING_OUT = {"item", "next", "get", "unpack", "pop", "set_default", "call_python", "transpose"}
 _PUTTING_IN = {"append": 1, "set_item": 2, "set_default": 2, "new_tuple": 0, "new_list": 0}
 
 

@@ -5,6 +5,7 @@ A function here has the parameters of the one that it stands for, as syntax. A c
 
 import ast
 import csv
+import io
 import operator
 import re
 from collections.abc import Callable
@@ -184,6 +185,27 @@ def _search(stops_at: bool) -> Callable[..., Operand]:
 VALUES.update({"builtins.any": _search(True), "builtins.all": _search(False)})
 
 
+@_stands_for(VALUES, "_functools.reduce")
+def _reduce(b: Builder, function: Node, items: Node, initial: Node | None = None, /) -> Operand:
+    called, total = b.value(function), Register()
+    items = items if b.is_lazy(items) else Given(b.copy(b.value(items)))
+    b.move(total, b.value(initial)) if initial else b.emit("unbind", out=total)
+
+    def fold(item: Operand) -> None:
+        item, first, done = b.built(item), Label(), Label()
+        if not initial:
+            b.go_if(False, first, "is_bound", None, total)
+        b.move(total, b.apply(called, total, item))
+        b.go_to(done)
+        b.mark(first)
+        b.emit("move", item, out=total)
+        b.mark(done)
+
+    b.each(items, fold)
+    b.emit("check_bound", total)
+    return total
+
+
 @_stands_for(VALUES, "builtins.next")
 def _next(b: Builder, items: Node, default: Node | None = None, /) -> Operand:
     if not b.is_lazy(items) or not b.is_iterator(items):
@@ -336,8 +358,19 @@ def _chain(b: Builder, body: Body, *sources: Node) -> None:
 
 @_stands_for(ITERATORS, "_csv.reader")
 def _csv_reader(b: Builder, body: Body, lines: Node, /, **options: Node) -> None:
-    if not isinstance(lines, (ast.List, ast.Tuple)) or len(lines.elts) != 1:
-        raise b.refusal("csv.reader is compiled only for a list of one line")
+    is_file = isinstance(lines, ast.Call) and known(b, lines.func) is io.StringIO and not lines.keywords
+    texts = lines.args if isinstance(lines, ast.Call) and is_file else getattr(lines, "elts", [])
+    if len(texts) != 1:
+        raise b.refusal("csv.reader is compiled only for one line, in a list or a StringIO")
+    line = b.copy(b.value(texts[0]))
+    if is_file:  # it is the same as a list only if it holds exactly one line
+        odd, usual = Label(), Label()
+        b.require(line, str)
+        b.go_if(False, odd, "truth", bool, line)
+        b.go_if(False, usual, "contains", operator.contains, line, Constant("\n"))
+        b.mark(odd)
+        b.emit("give_up")
+        b.mark(usual)
     settings = {name: known(b, option) for name, option in options.items()}
     dialect = worked_out(b, csv.reader, [], **settings).dialect
     is_usual = (dialect.quotechar, dialect.escapechar, dialect.quoting, dialect.skipinitialspace) == (
@@ -348,6 +381,6 @@ def _csv_reader(b: Builder, body: Body, lines: Node, /, **options: Node) -> None
     )
     is_usual = is_usual and dialect.delimiter.isascii() and dialect.delimiter not in ' "\r\n'
     read = lambda line, _: next(csv.reader([line], **settings))  # noqa: E731
-    line, delimiter = b.value(lines.elts[0]), Constant(dialect.delimiter)
+    delimiter = Constant(dialect.delimiter)
     limit = min(csv.field_size_limit(), 1 << 30)
     body(b.compute("csv_row" if is_usual else PYTHON, read, line, delimiter, option=limit))

@@ -50,15 +50,28 @@ UNARY_FUNCTIONS = {
     "builtins.int": "to_int",
     "builtins.float": "to_float",
     "builtins.abs": "absolute",
+    "builtins.ord": "code",
+    "builtins.round": "round",
+    "math.floor": "floor",
+    "math.sqrt": "square_root",
     "json.loads": "load_json",
     "json.dumps": "dump_json",
 }
-# Methods that have one, by their number of arguments.
+BINARY_FUNCTIONS = {"builtins.round": "round", "_operator.add": "add", "_operator.mul": "multiply"}
+# Methods that have one, by their number of arguments; and its option.
 METHODS = {
-    ("partition", 1): "partition",
-    ("find", 1): "find",
-    ("count", 1): "count",
-    ("replace", 2): "replace",
+    **dict.fromkeys([("split", 1), ("split", 2)], ("split_at", 0)),
+    **{
+        (name, count): ("find", option)
+        for option, name in enumerate(["find", "rfind", "index", "rindex"])
+        for count in (1, 2)
+    },
+    ("rsplit", 2): ("split_at_last", 0),
+    ("partition", 1): ("partition", 0),
+    ("rpartition", 1): ("partition", 1),
+    ("count", 1): ("count", 0),
+    ("replace", 2): ("replace", 0),
+    ("join", 1): ("join", 0),
 }
 MUTATING_METHODS = {
     ("append", 1): "append",
@@ -108,10 +121,6 @@ def full_name(function: Any) -> str:
 def is_listed(name: str, table: dict[str, str]) -> bool:
     module, _, short = name.rpartition(".")
     return table.get(module) == "*" or short in table.get(module, "").split()
-
-
-def method(name: str) -> Function:
-    return lambda receiver, *arguments, **options: getattr(receiver, name)(*arguments, **options)
 
 
 def with_keywords(function: Function, names: list[str]) -> Function:

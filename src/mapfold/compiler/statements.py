@@ -74,7 +74,8 @@ class Statements(Expressions):
         stars = [at for at, target in enumerate(targets) if isinstance(target, ast.Starred)]
         names = [each.id for each in targets if isinstance(each, ast.Name) and each.id not in scope.known]
         if stars:
-            whole, at, after = self.list_of(Given(operand)), stars[0], len(targets) - stars[0] - 1
+            whole, at, after = self.copy(self.compute("new_list", None)), stars[0], len(targets) - stars[0] - 1
+            self.emit("add_in_place", whole, operand, out=Register())
             cuts = [(0, at), (at, -after or None), (-after, None if after else 0)]
             first, middle, last = (self.copy(self.compute("slice", None, whole, *map(Constant, cut))) for cut in cuts)
             enough = Label()

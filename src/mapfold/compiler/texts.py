@@ -5,9 +5,9 @@ import string
 from collections.abc import Sequence
 from typing import Any
 
-from ..kernels import CharacterTable
+from ..kernels import CharacterTable, MethodCaller
 from .builder import Builder
-from .operations import METHODS, PYTHON, method, method_table
+from .operations import METHODS, PYTHON, method_table
 from .patterns import translated
 from .program import Constant, Items, Label, Operand
 
@@ -34,12 +34,12 @@ def test_text(b: Builder, truth: bool, label: Label, name: str, text: Operand, *
     else:
         operation = PYTHON if arguments else "has_only" if name in _EVERY_CHARACTER else "has_case"
         details["helper"] = method_table(name)
-    b.go_if(truth, label, operation, method(name), text, *arguments, **details)
+    b.go_if(truth, label, operation, MethodCaller(name), text, *arguments, **details)
 
 
 def call_method(b: Builder, name: str, text: Operand, *arguments: Operand) -> Operand:
     """Any method with no effect, whatever the receiver turns out to be. Each operation takes only a string itself."""
-    function, count = method(name), len(arguments)
+    function, count = MethodCaller(name), len(arguments)
     first = arguments[0] if arguments else Constant(None)
     if name in TESTS:
         return b.as_bool(lambda otherwise: test_text(b, False, otherwise, name, text, *arguments))
@@ -56,8 +56,8 @@ def call_method(b: Builder, name: str, text: Operand, *arguments: Operand) -> Op
         return b.compute("map_characters", lambda text: text.translate(first.value), text, helper=table)
     if name == "format" and (pieces := _fields(b, text_of(text), arguments)) is not None:
         return joined(b, pieces)
-    operations = {("split", 1): "split_at", ("split", 2): "split_at", ("join", 1): "join", **METHODS}
-    return b.compute(operations.get((name, count), PYTHON), function, text, *arguments)
+    operation, option = METHODS.get((name, count), (PYTHON, 0))
+    return b.compute(operation, function, text, *arguments, option=option)
 
 
 def _is_mapping(table: Any) -> bool:
@@ -75,6 +75,8 @@ def formatted(b: Builder, value: Operand, conversion: str | None, spec: Operand)
         value = as_text(b, value) if conversion == "s" else b.compute(PYTHON, _CONVERSIONS[conversion], value)
     if text_of(spec) == "":
         return as_text(b, value)
+    if decimals := re.fullmatch(r"\.([1-9])f", text_of(spec) or ""):
+        return b.compute("to_fixed", format, value, spec, option=int(decimals[1]))
     width = re.fullmatch(r"(?:0([0-9]{1,2}))?d|0([0-9]{1,2})", text_of(spec) or "")
     details = {"option": int(width[1] or width[2] or 0)} if width else {}
     return b.compute("to_text" if width else PYTHON, format, value, spec, **details)

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from .counting.wrapping import Unwrapper, has_closed_gap
     from .machine.characters import CharacterTable
     from .machine.mapping import MapMachine, WordMapper, WordNeedsLine
+    from .machine.objects import MethodCaller
     from .machine.reducing import ReduceMachine
     from .machine.regex import Regex
     from .scan.access_log import AccessLogSplitter
@@ -66,7 +67,7 @@ __all__ = [
     "BucketReader", "BucketWriter", "CellFilter", "CharacterTable", "Collector", "ColumnSplitter", "CountAdder",
     "CountRanker", "DelimitedSplitter", "EmptyingRule", "Extreme", "FieldCounter", "FoldAccumulator", "HashCollector",
     "JsonSplitter", "KeyFieldOrder", "KeyFieldPartitioner", "LineReader", "LineSplitter", "MapMachine", "MeanAdder",
-    "Merge", "NgramCounter", "Normalizer", "Operator", "PaddingAdder", "PairSplitter", "PairWriter",
+    "Merge", "MethodCaller", "NgramCounter", "Normalizer", "Operator", "PaddingAdder", "PairSplitter", "PairWriter",
     "ParagraphSplitter", "Partitioner", "Ranker", "ReduceMachine", "Regex", "Router", "Sink", "Splitter",
     "TextCounter", "TextWriter", "Unwrapper", "Values", "WholeSplitter", "WordCounter", "WordMapper", "WordNeedsLine",
     "WordSet", "add_postings", "as_line", "bytes_in_lines", "check_partition_names", "check_summable", "copy_merged",

@@ -26,6 +26,7 @@ from cython.cimports.libc.stdlib import calloc, free
 from cython.cimports.mapfold.kernels.machine.layout import Value
 
 from ..bytes.buffer import load_word
+from ..bytes.characters import code_at, width_at
 from ..bytes.flags import is_letter
 from ..scan.lines import HIGH_BITS
 from ..shuffle.table import KEEP, SHORT_KEY
@@ -79,13 +80,6 @@ class CharacterTable:
 @cfunc
 @inline
 @exceptval(check=False)
-def character_length(lead: uchar) -> Py_ssize_t:
-    return 1 if lead < 0x80 else 2 if lead < 0xE0 else 3 if lead < 0xF0 else 4
-
-
-@cfunc
-@inline
-@exceptval(check=False)
 def character_before(at: p_uchar) -> p_uchar:
     at -= 1
     while at[0] & 0xC0 == 0x80:
@@ -98,13 +92,7 @@ def character_before(at: p_uchar) -> p_uchar:
 @exceptval(0)
 def answer_at(table: p_void, at: p_uchar) -> uint:
     """A CharacterTable's answer for the character that starts here."""
-    code: uint = at[0]
-    if code >= 0xF0:
-        code = (code & 7) << 18 | (at[1] & 63) << 12 | (at[2] & 63) << 6 | at[3] & 63
-    elif code >= 0xE0:
-        code = (code & 15) << 12 | (at[1] & 63) << 6 | at[2] & 63
-    elif code >= 0x80:
-        code = (code & 31) << 6 | at[1] & 63
+    code: uint = code_at(at)
     return cast(CharacterTable, table).answers[code] or cast(CharacterTable, table).ask(code)
 
 
@@ -121,7 +109,7 @@ def skip_kept(table: p_void, at: p_uchar, end: p_uchar, is_kept: bint) -> p_ucha
         elif (answer_at(table, at) == LEFT_OUT) == is_kept:
             break
         else:
-            at += character_length(at[0])
+            at += width_at(at)
     return at
 
 
@@ -174,7 +162,7 @@ def walk_characters(text: p_uchar, length: Py_ssize_t, offset: Py_ssize_t, count
     if 0 <= count <= min(SHORT_KEY, length - offset) and is_ascii_text(text + offset, count):
         return offset + count
     while count > 0 and offset < length:
-        offset += character_length(text[offset])
+        offset += width_at(text + offset)
         count -= 1
     while count < 0 and offset > 0:
         offset = character_before(text + offset) - text

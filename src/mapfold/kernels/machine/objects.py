@@ -2,6 +2,7 @@
 defines it. So it is exact, raises what Python raises, and costs one call instead of the whole record.
 """
 
+import sys
 from collections import Counter, defaultdict
 from typing import Any
 
@@ -12,9 +13,11 @@ from cython import (
     address,
     bint,
     cast,
+    cclass,
     cfunc,
     declare,
     exceptval,
+    final,
     longlong,
     p_char,
     p_uchar,
@@ -62,10 +65,25 @@ from .workspace import (
 )
 
 DEFAULT_MAKERS = {DEFAULTS_TO_INT: int, DEFAULTS_TO_FLOAT: float, DEFAULTS_TO_LIST: list}
+NO_COPIES: dict[int, tuple[Any, int, int]] = {}
 
 
 class NeedsInterpreter(Exception):
     """A value has no form on the other side."""
+
+
+@final
+@cclass
+class MethodCaller:
+    """Calls the method of a name on its first argument, whatever that is."""
+
+    name: str
+
+    def __init__(self, name: str) -> None:
+        self.name = sys.intern(name)
+
+    def __call__(self, receiver: Any, *arguments: Any, **options: Any) -> Any:
+        return getattr(receiver, self.name)(*arguments, **options)
 
 
 @cfunc
@@ -182,8 +200,11 @@ def has_lost_order(value: pointer[Value], depth: Py_ssize_t) -> bint:
 
 @cfunc
 def call_python(s: pointer[Instruction], m: Workspace) -> pointer[Instruction]:
-    copies: dict[int, tuple[Any, int, int]] = {}
+    copies: dict[int, tuple[Any, int, int]] = NO_COPIES
     index: Py_ssize_t
+    for index in range(s.count):
+        if s.operands[index].kind >= IS_TUPLE:
+            copies = {}
     try:
         arguments = [object_of(s.operands[index], copies, 0) for index in range(s.count)]
     except NeedsInterpreter:

@@ -25,6 +25,7 @@ from cython import (
 from cython.cimports.mapfold.kernels.machine.layout import Collection, Instruction, RegexNode, Value
 
 from ..bytes.buffer import Buffer, extend
+from ..bytes.characters import width_at
 from ..codec.writers import LF
 from ..scan.cells import begins_with
 from .characters import (
@@ -32,7 +33,6 @@ from .characters import (
     CharacterTable,
     answer_at,
     character_before,
-    character_length,
     count_characters,
     is_ascii_text,
     skip_kept,
@@ -150,7 +150,7 @@ class Regex:
             self.marks[0], self.marks[1] = at, match_from(self, self.first, at, 0)
             if self.marks[1] or only_here or at == self.end or self.choices_left < 0:
                 return self.marks[1] != NULL and self.choices_left >= 0
-            at += character_length(at[0])
+            at += width_at(at)
 
     @cfunc
     @inline
@@ -212,7 +212,7 @@ def take_run(node: pointer[RegexNode], at: p_uchar, end: p_uchar, least: Py_ssiz
         stop: p_uchar = skip_kept(node.characters, at, end, True)
         return stop if stop - at >= least else NULL
     while count != most and at < end and answer_at(node.characters, at) != LEFT_OUT:
-        at += character_length(at[0])
+        at += width_at(at)
         count += 1
     return at if count >= least else NULL
 

@@ -18,7 +18,8 @@ from cython import (
 from cython.cimports.libc.string import memcpy, memmove
 from cython.cimports.mapfold.kernels.machine.layout import Collection, Instruction, Value
 
-from .characters import character_length, count_characters, offset_of, walk_characters
+from ..bytes.characters import width_at
+from .characters import count_characters, offset_of, walk_characters
 from .collections import (
     CANNOT_FIND,
     ORDER_IS_LOST,
@@ -163,7 +164,7 @@ def op_item(s: pointer[Instruction], m: Workspace) -> pointer[Instruction]:
     index = offset_of(m, value, index)
     if not 0 <= index < value.length:
         return raises(s, m, IndexError)
-    return give_text(s, value.data.text + index, character_length(value.data.text[index]))
+    return give_text(s, value.data.text + index, width_at(value.data.text + index))
 
 
 @cfunc
@@ -223,6 +224,32 @@ def op_unpack(s: pointer[Instruction], m: Workspace) -> pointer[Instruction]:
 
 
 @cfunc
+def op_transpose(s: pointer[Instruction], m: Workspace) -> pointer[Instruction]:
+    """A list of what `zip(*a)` gives."""
+    if not is_sequence(s.a) or not count_of(s.a):
+        return call_python(s, m)
+    rows: pointer[Value] = items_of(s.a)
+    height: Py_ssize_t = count_of(s.a)
+    width: Py_ssize_t = 1 << 31
+    row: Py_ssize_t
+    column: Py_ssize_t
+    for row in range(height):
+        if not is_sequence(rows + row):
+            return call_python(s, m)
+        width = min(width, count_of(rows + row))
+    cells: pointer[Value] = take_values(m, width * height)
+    made: pointer[Collection] = new_list_of_at_most(m, width)
+    if not cells or not made:
+        return NULL
+    for column in range(width):
+        made.items[column].data.items, made.items[column].length, made.items[column].kind = cells, height, IS_TUPLE
+        for row in range(height):
+            copy_value(cells + row, items_of(rows + row) + column)
+        cells += height
+    return give_list(s, m, made, made.items + width)
+
+
+@cfunc
 def op_start_loop(s: pointer[Instruction], m: Workspace) -> pointer[Instruction]:
     """`out` is what to go through, and `b` the place in it. With `option`, a set may be taken in any order."""
     value: pointer[Value] = s.a
@@ -245,7 +272,7 @@ def op_next(s: pointer[Instruction], m: Workspace) -> pointer[Instruction]:
     if value.kind == IS_STR:
         if place >= value.length:
             return s.jump
-        s.b.data.whole += character_length(value.data.text[place])
+        s.b.data.whole += width_at(value.data.text + place)
         return give_text(s, value.data.text + place, s.b.data.whole - place)
     if value.kind >= IS_DICT and count_of(value) != s.b.length:
         return NULL  # it has changed size, which is an error
@@ -321,6 +348,7 @@ define("item", cast(p_void, op_item))
 define("slice", cast(p_void, op_slice))
 define("contains", cast(p_void, op_contains))
 define("unpack", cast(p_void, op_unpack))
+define("transpose", cast(p_void, op_transpose))
 define("start_loop", cast(p_void, op_start_loop))
 define("next", cast(p_void, op_next))
 define("sort", cast(p_void, op_sort))

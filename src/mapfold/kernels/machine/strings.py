@@ -24,6 +24,7 @@ from cython.cimports.mapfold.kernels.c import trailing_zeros
 from cython.cimports.mapfold.kernels.machine.layout import Collection, Instruction, Value
 
 from ..bytes.buffer import copy_bytes, load_word
+from ..bytes.characters import code_at, width_at
 from ..bytes.flags import gather_flags, non_space_bits
 from ..codec.writers import CR, LF
 from ..scan.cells import CELL_QUOTE, seek_byte
@@ -35,8 +36,6 @@ from .characters import (
     CharacterTable,
     answer_at,
     character_before,
-    character_length,
-    count_characters,
     is_ascii_text,
     kept_bits,
     skip_kept,
@@ -53,13 +52,11 @@ from .workspace import (
     define,
     give_int,
     give_text,
-    give_tuple,
     give_value,
     keep_up_to,
     raises,
     set_text,
     take_bytes,
-    take_values,
 )
 
 STRIPS_START = declare(cython.const[cython.int], 1)
@@ -196,23 +193,6 @@ def split_ascii(table: p_void, window: p_uchar, end: p_uchar, item: pointer[Valu
 
 
 @cfunc
-def op_partition(s: pointer[Instruction], m: Workspace) -> pointer[Instruction]:
-    if not are_texts(s) or not s.b.length:
-        return call_python(s, m)
-    at: p_uchar = s.a.data.text
-    end: p_uchar = at + s.a.length
-    found: p_uchar = find_text(at, end, s.b) or end
-    after: p_uchar = found + s.b.length if found < end else end
-    items: pointer[Value] = take_values(m, 3)
-    if not items:
-        return NULL
-    set_text(items, at, found - at)
-    set_text(items + 1, found, after - found)
-    set_text(items + 2, after, end - after)
-    return give_tuple(s, items, 3)
-
-
-@cfunc
 def op_strip(s: pointer[Instruction], m: Workspace) -> pointer[Instruction]:
     if s.a.kind != IS_STR:
         return call_python(s, m)
@@ -263,7 +243,7 @@ def op_map_characters(s: pointer[Instruction], m: Workspace) -> pointer[Instruct
             return call_python(s, m)
         if answer != LEFT_OUT:
             out = write_utf8(out, answer - 1)
-        at += character_length(at[0])
+        at += width_at(at)
     keep_up_to(m, out)
     return give_text(s, start, out - start)
 
@@ -289,7 +269,7 @@ def op_has_case(s: pointer[Instruction], m: Workspace) -> pointer[Instruction]:
         if answer == ord("n") + 1:
             return branch(s, False)
         has_some |= answer != LEFT_OUT
-        at += character_length(at[0])
+        at += width_at(at)
     return branch(s, has_some)
 
 
@@ -312,12 +292,9 @@ def op_has_edge(s: pointer[Instruction], m: Workspace) -> pointer[Instruction]:
 
 
 @cfunc
-def op_find(s: pointer[Instruction], m: Workspace) -> pointer[Instruction]:
-    if not are_texts(s):
-        return call_python(s, m)
-    at: p_uchar = s.a.data.text
-    found: p_uchar = find_text(at, at + s.a.length, s.b)
-    return give_int(s, count_characters(at, found - at) if found else -1)
+def op_code(s: pointer[Instruction], m: Workspace) -> pointer[Instruction]:
+    is_one: bint = s.a.kind == IS_STR and s.a.length and s.a.length == width_at(s.a.data.text)
+    return give_int(s, code_at(s.a.data.text)) if is_one else call_python(s, m)
 
 
 @cfunc
@@ -431,13 +408,12 @@ def op_csv_row(s: pointer[Instruction], m: Workspace) -> pointer[Instruction]:
 
 define("split_at", cast(p_void, op_split_at))
 define("split_at_spaces", cast(p_void, op_split_at_spaces))
-define("partition", cast(p_void, op_partition))
 define("strip", cast(p_void, op_strip))
 define("map_characters", cast(p_void, op_map_characters))
 define("has_only", cast(p_void, op_has_only))
 define("has_case", cast(p_void, op_has_case))
 define("has_edge", cast(p_void, op_has_edge))
-define("find", cast(p_void, op_find))
+define("code", cast(p_void, op_code))
 define("count", cast(p_void, op_count))
 define("replace", cast(p_void, op_replace))
 define("join", cast(p_void, op_join))
