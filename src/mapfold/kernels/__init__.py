@@ -49,6 +49,7 @@ if TYPE_CHECKING:
         CountAdder,
         Extreme,
         FoldAccumulator,
+        Folded,
         MeanAdder,
         PaddingAdder,
         check_summable,
@@ -59,20 +60,21 @@ if TYPE_CHECKING:
     from .shuffle.merge import Merge, Values, first_group
     from .shuffle.partitions import Partitioner, check_partition_names, hash_partition, partition_prefix
     from .shuffle.ranking import CountRanker, Ranker, Router
+    from .shuffle.vectors import add_rows
 else:
     from ._core import *
 
 __all__ = [
     "BLANKS", "RUNAWAY_QUOTE", "WORD_END", "AccessLogSplitter", "Adder", "Automaton", "AutomatonSearch", "Batch",
     "BucketReader", "BucketWriter", "CellFilter", "CharacterTable", "Collector", "ColumnSplitter", "CountAdder",
-    "CountRanker", "DelimitedSplitter", "EmptyingRule", "Extreme", "FieldCounter", "FoldAccumulator", "HashCollector",
-    "JsonSplitter", "KeyFieldOrder", "KeyFieldPartitioner", "LineReader", "LineSplitter", "MapMachine", "MeanAdder",
-    "Merge", "MethodCaller", "NgramCounter", "Normalizer", "Operator", "PaddingAdder", "PairSplitter", "PairWriter",
-    "ParagraphSplitter", "Partitioner", "Ranker", "ReduceMachine", "Regex", "Router", "Sink", "Splitter",
+    "CountRanker", "DelimitedSplitter", "EmptyingRule", "Extreme", "FieldCounter", "FoldAccumulator", "Folded",
+    "HashCollector", "JsonSplitter", "KeyFieldOrder", "KeyFieldPartitioner", "LineReader", "LineSplitter", "MapMachine",
+    "MeanAdder", "Merge", "MethodCaller", "NgramCounter", "Normalizer", "Operator", "PaddingAdder", "PairSplitter",
+    "PairWriter", "ParagraphSplitter", "Partitioner", "Ranker", "ReduceMachine", "Regex", "Router", "Sink", "Splitter",
     "TextCounter", "TextWriter", "Unwrapper", "Values", "WholeSplitter", "WordCounter", "WordMapper", "WordNeedsLine",
-    "WordSet", "add_postings", "as_line", "bytes_in_lines", "check_partition_names", "check_summable", "copy_merged",
-    "copy_pairs", "count_filled_lines", "count_lines", "drain_lines", "end_of_last_blank_line", "first_group",
-    "has_closed_gap", "hash_partition", "holds_utf8", "is_clean_utf8", "is_inert", "is_utf8", "key_bytes",
-    "map_records", "may_have_too_many_marks", "may_hold_pairs", "measure_pairs", "needs_no_normalising",
+    "WordSet", "add_postings", "add_rows", "as_line", "bytes_in_lines", "check_partition_names", "check_summable",
+    "copy_merged", "copy_pairs", "count_filled_lines", "count_lines", "drain_lines", "end_of_last_blank_line",
+    "first_group", "has_closed_gap", "hash_partition", "holds_utf8", "is_clean_utf8", "is_inert", "is_utf8",
+    "key_bytes", "map_records", "may_have_too_many_marks", "may_hold_pairs", "measure_pairs", "needs_no_normalising",
     "partition_prefix", "postings_row", "read_into", "read_pairs", "readable", "with_lf",
 ]  # fmt: skip

@@ -3,6 +3,7 @@
 A key starts with the tag of its kind. Inside a tuple, a string ends in a zero, so no key there is a prefix of another.
 """
 
+import functools
 import numbers
 import reprlib
 from typing import Any
@@ -33,7 +34,7 @@ from mapfold.errors import PairError
 from mapfold.kernels.codec.exact import read_number, split_number
 
 from ..bytes.buffer import Buffer, extend, load_word
-from .values import is_machine_int, utf8_of
+from .values import NUMPY_TYPES, is_machine_int, utf8_of
 
 KEY_END = declare(cython.const[uchar], 0)
 KEY_NONE = declare(cython.const[uchar], 1)
@@ -41,6 +42,7 @@ KEY_NUMBER = declare(cython.const[uchar], 2)
 KEY_STR = declare(cython.const[uchar], 3)
 KEY_BYTES = declare(cython.const[uchar], 4)
 KEY_TUPLE = declare(cython.const[uchar], 5)
+KEY_TIME = declare(cython.const[uchar], 6)
 ESCAPE = declare(cython.const[uchar], 1)
 SIGN = declare(ulonglong, 0x8000000000000000)
 EXACT_IN_FLOAT = declare(cython.const[longlong], 0x20000000000000)
@@ -84,15 +86,31 @@ def put_key(out: Buffer, key: Any, depth: Py_ssize_t) -> bint:
     if isinstance(key, bytes):
         put_key_string(out, KEY_BYTES, key, len(key), depth)
         return type(key) is bytes
+    known: Any = NUMPY_TYPES.get(type(key))
+    if known is not None:
+        put_key(out, known[1](key), depth)
+        return False
     if is_number(key):
         below, rest = split_number(key)
         put_key_number(out, below, rest)
         return type(key) is int
+    timed: Any = times_module().time_bytes(key)
+    if timed is not None:
+        ordered: bytes = timed[0]
+        put_key_string(out, KEY_TIME, ordered, len(ordered), depth)
+        return bool(timed[1])
     hint = "; use a tuple" if isinstance(key, (list, set, frozenset, dict)) else ""
     raise PairError(
         f"a {type(key).__name__} cannot be a key: {reprlib.repr(key)}. "
-        f"A key is None, a number, a string, bytes or a tuple of those{hint}"
+        f"A key is None, a number, a string, bytes, a date or time, or a tuple of those{hint}"
     )
+
+
+@functools.cache
+def times_module() -> Any:
+    import mapfold.support.times  # most jobs never need datetime
+
+    return mapfold.support.times
 
 
 @cfunc
@@ -114,7 +132,8 @@ def check_key_size(size: Py_ssize_t) -> Py_ssize_t:
 
 def is_number(key: object) -> bool:
     """Bools, decimals, fractions and NumPy's scalars too, but not complex numbers, which have no order."""
-    return isinstance(key, numbers.Number) and (hasattr(key, "__index__") or hasattr(key, "as_integer_ratio"))
+    is_real = hasattr(key, "__index__") or hasattr(key, "as_integer_ratio")
+    return is_real and isinstance(key, numbers.Number) and type(key).__name__ != "timedelta64"
 
 
 @cfunc
@@ -173,9 +192,12 @@ def read_key(at: pointer[p_uchar], end: p_uchar, depth: Py_ssize_t) -> Any:
     if depth:
         length = cast(p_uchar, memchr(data, KEY_END, length)) - data
     at[0] += length + (depth > 0)
-    if depth and memchr(data, ESCAPE, length):
+    if tag == KEY_TIME or (depth and memchr(data, ESCAPE, length)):
         raw: bytes = cast(p_char, data)[:length]
-        raw = raw.replace(b"\x01\x01", b"\x00").replace(b"\x01\x02", b"\x01")
+        if depth:
+            raw = raw.replace(b"\x01\x01", b"\x00").replace(b"\x01\x02", b"\x01")
+        if tag == KEY_TIME:
+            return times_module().read_time(raw)
         return raw.decode("utf-8", "surrogatepass") if tag == KEY_STR else raw
     if tag == KEY_STR:
         return PyUnicode_DecodeUTF8(cast(p_char, data), length, b"surrogatepass")

@@ -109,6 +109,9 @@ def drain_pairs(sink: Sink, pairs: Any, hold: bint) -> Py_ssize_t:
             raise not_pairs(pairs)
     for pair in pairs:
         if type(pair) is not tuple:
+            if hasattr(pair, "is_many_pairs"):  # mf.Columns
+                drain_pairs(sink, pair, hold)
+                continue
             if not isinstance(pair, (tuple, list)):
                 raise not_pairs(pair)
             pair = tuple(pair)

@@ -32,6 +32,7 @@ from cython.cimports.mapfold.kernels.c import (
 )
 
 from mapfold.errors import PairError
+from mapfold.sending.boxes import NUMPY_NUMBERS, box_of, opener
 
 from ..bytes.buffer import Buffer, extend, read_varint
 
@@ -47,9 +48,11 @@ VALUE_BYTES = declare(cython.const[uchar], 0x87)
 VALUE_PICKLE = declare(cython.const[uchar], 0x88)
 VALUE_TUPLE = declare(cython.const[uchar], 0x89)
 VALUE_LIST = declare(cython.const[uchar], 0x8A)
+VALUE_BOX = declare(cython.const[uchar], 0x8B)  # like a tuple of a label and some contents: see sending/boxes.py
 # Not a value: among a key's values it marks the key as it was first seen, such as 1.0 or True for the key 1.
-SHOWN_KEY = declare(cython.const[uchar], 0x8B)
-VALUE_REPEAT = declare(cython.const[uchar], 0x8C)  # among a key's values: a count, and a value that comes so often
+SHOWN_KEY = declare(cython.const[uchar], 0x8C)
+VALUE_REPEAT = declare(cython.const[uchar], 0x8D)  # among a key's values: a count, and a value that comes so often
+NUMPY_TYPES = declare(dict, NUMPY_NUMBERS)
 ONE = declare(object, 1)
 UNPICKLED_DEPTH = declare(cython.const[Py_ssize_t], 4)
 
@@ -137,9 +140,39 @@ def put_value(out: Buffer, value: Any, depth: Py_ssize_t) -> Py_ssize_t:
         for item in value:
             put_value(out, item, depth + 1)
         return 0
+    elif put_boxed(out, value):
+        return 0
     pickled: bytes = pickle_value(value)
     out.put_byte(VALUE_PICKLE)
     return out.put_sized(pickled, len(pickled))
+
+
+@cfunc
+@exceptval(-1)
+def put_boxed(out: Buffer, value: Any) -> bint:
+    known: Any = NUMPY_TYPES.get(type(value))
+    if known is not None:
+        out.put_byte(VALUE_BOX)
+        out.put_byte(2)
+        out.put_byte(known[0])
+        if known[1] is float:
+            put_float(out, value)
+        else:
+            put_value(out, known[1](value), 0)
+        return True
+    try:
+        box: Any = box_of(type(value))
+    except Exception:
+        return False  # pickling the value will say what is wrong with its class
+    contents: Any = None if box is None else box[1](value)
+    if contents is None:
+        return False
+    out.put_byte(VALUE_BOX)
+    out.put_varint(len(contents) + 1)
+    put_value(out, box[0], 0)
+    for item in contents:
+        put_value(out, item, 0)
+    return True
 
 
 def pickle_value(value: object) -> bytes:
@@ -172,6 +205,9 @@ def read_value(at: pointer[p_uchar]) -> Any:
         return number if tag == VALUE_INT else ~number
     if tag == VALUE_TUPLE and number == 2:
         return read_value(at), read_value(at)
+    if tag == VALUE_BOX:
+        label = read_value(at)
+        return opener(label)(read_value(at) if type(label) is int else [read_value(at) for _ in range(number - 1)])
     if tag >= VALUE_TUPLE:
         items = [read_value(at) for _ in range(number)]
         return tuple(items) if tag == VALUE_TUPLE else items

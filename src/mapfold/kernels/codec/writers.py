@@ -51,9 +51,9 @@ CR = declare(cython.const[uchar], 13)
 class Writer(Sink):
     write: Callable[[bytes], object]
 
-    def __init__(self, write: Callable[[bytes], object]) -> None:
+    def __init__(self, write: Callable[[bytes], object], block_size: int | None = None) -> None:
         self.write = write
-        self.batch_size = WRITE_SIZE
+        self.batch_size = min(block_size, WRITE_SIZE) if block_size else WRITE_SIZE
 
     @cfunc
     @exceptval(-1)

@@ -39,6 +39,8 @@ from mapfold.errors import PairError
 from ..bytes.buffer import Buffer, extend, load_word
 from ..codec.keys import EXACT_IN_FLOAT, check_depth
 from ..codec.values import (
+    NUMPY_TYPES,
+    VALUE_BOX,
     VALUE_FALSE,
     VALUE_FLOAT,
     VALUE_REPEAT,
@@ -63,6 +65,17 @@ MOST_LANES = declare(cython.const[Py_ssize_t], 64)
 BARE_NUMBERS = declare(cython.const[uchar], 0xFF)
 MOST_BARE_NUMBERS = declare(cython.const[Py_ssize_t], 8)
 SHAPE_NUMBER = declare(cython.const[uchar], 0xFF)  # in a shape, any other byte is the length of a tuple
+
+
+@final
+@cclass
+class Folded:
+    """In place of a value: the state of a stock fold that has taken several."""
+
+    state: Any
+
+    def __init__(self, state: Any) -> None:
+        self.state = state
 
 
 @cclass
@@ -101,6 +114,8 @@ class Accumulator:
         amount[0] = self.counts_any
         if self.counts_any:
             return 0
+        if type(value) is Folded:
+            return put_value(out, cast(Folded, value).state, 0)
         if self.needs_numbers:
             check_summable(value, 0)
         self.open_value(out)
@@ -254,6 +269,8 @@ def fetch_lanes(accumulator: FoldAccumulator, slot: pointer[Slot]) -> void:
 def read_lane(at: pointer[p_uchar], lane: pointer[Lane], takes_bools: bint) -> bint:
     """Read a value, and move `at` past it. False unless it is a machine int, or a float other than NaN."""
     lane.kind, lane.whole, lane.real, lane.rest = LANE_INT, 0, 0, 0
+    if at[0][0] == VALUE_BOX and takes_bools and at[0][1] == 2 and at[0][2] < 0x80:
+        at[0] += 3  # a sum takes NumPy's numbers as Python's
     if read_int(at, address(lane.whole)):
         return True
     tag: uchar = at[0][0]
@@ -433,6 +450,8 @@ def check_summable(value: Any, depth: Py_ssize_t) -> Py_ssize_t:
         check_depth(depth)
         for item in value:
             check_summable(item, depth + 1)
-    elif not isinstance(value, (int, float)) and (isinstance(value, Sequence) or not hasattr(value, "__add__")):
+    elif isinstance(value, (int, float)) or type(value) in NUMPY_TYPES:
+        return 0
+    elif isinstance(value, Sequence) or not hasattr(value, "__add__"):
         raise PairError(f"Sum adds numbers and tuples of numbers, not a {type(value).__name__}: {reprlib.repr(value)}")
     return 0
