@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Set
 from enum import Flag, IntEnum, auto
@@ -90,6 +91,7 @@ class Split(NamedTuple):
     dealt: Dealt | None = None  # set if `file` is a temporary copy of just this split of a stream
     is_stored: bool = False  # `file` holds the pairs of Items, of a Result or of the step before
     number: int = 0  # its place among a step's splits, for a mapper that takes each as a task of its own
+    rows: range | None = None  # only these of its records are mapped, because it is shared among tasks
 
     @property
     def name(self) -> str:
@@ -130,6 +132,32 @@ class Cutter(NamedTuple):
         """A stream as one temporary file, which can be read again and from anywhere."""
         with reading(split.path), split.open() as stream:
             return split._replace(file=self.spool(lambda copy: shutil.copyfileobj(stream, copy)), dealt=Dealt())
+
+
+class _Default:
+    """An attribute that the engine sets. Outside a job, as in a unit test, it starts empty."""
+
+    def __init__(self, name: str, make: Callable[[], Any]) -> None:
+        self.name, self.make = name, make
+
+    def __get__(self, part: object, cls: type) -> Any:
+        # In __init__, an empty config would be taken for the job's.
+        frame: Any = sys._getframe(1)
+        while frame and not (frame.f_code.co_name.endswith("init__") and frame.f_locals.get("self") is part):
+            frame = frame.f_back
+        if part is None or frame:
+            raise AttributeError(f"'{cls.__name__}' object has no attribute '{self.name}'")
+        return vars(part).setdefault(self.name, self.make())
+
+
+def _with_defaults(**own: Callable[[], Any]) -> Callable[[Part], Part]:
+    def add(cls: Part) -> Part:
+        makers: dict[str, Any] = {"config": dict, "counters": Counter, "files": dict, **own}
+        for name, make in makers.items():
+            setattr(cls, name, _Default(name, make))
+        return cls
+
+    return add
 
 
 class Component:
@@ -194,6 +222,7 @@ class InputFormat(Component):
 
 
 @built_in
+@_with_defaults(split=lambda: Split("input"))
 class Mapper(Component):
     split: Split
 
@@ -208,6 +237,7 @@ class Mapper(Component):
 
 
 @built_in
+@_with_defaults(partition=int)
 class Reducer(Component):
     """One copy sees a whole partition, in key order."""
 

@@ -5,7 +5,8 @@ from functools import reduce
 from typing import TYPE_CHECKING, Any
 
 from .components import Fold, built_in
-from .kernels import Adder, CountAdder, Extreme, FoldAccumulator, MeanAdder, check_summable
+from .errors import UsageError
+from .kernels import Adder, CountAdder, Extreme, FoldAccumulator, MeanAdder, check_summable, key_bytes
 
 if TYPE_CHECKING:
     from .signatures import Summable
@@ -119,3 +120,46 @@ class Min(_Extreme):
 @built_in
 class Max(_Extreme):
     is_highest = True
+
+
+@built_in
+class Top(Fold):
+    """A list of the `n` highest values, highest first. Of equal ones the earlier comes first, and NaN before all."""
+
+    def __init__(self, n: int) -> None:
+        if not isinstance(n, int) or n < 0:
+            raise UsageError(f"Top takes the number of values to keep, not {n!r}")
+        self.n = n
+
+    def start(self) -> list[Any]:
+        return []
+
+    def add(self, state: list[Any], value: Any) -> list[Any]:
+        return self.merge(state, [value])
+
+    def merge(self, earlier: list[Any], later: list[Any]) -> list[Any]:
+        earlier += later
+        return self.finish(earlier) if len(earlier) > 2 * self.n + 64 else earlier
+
+    def finish(self, state: list[Any]) -> list[Any]:
+        ordered = sorted((value for value in state if value == value), reverse=True)
+        return [*(value for value in state if value != value), *ordered][: self.n]
+
+
+@built_in
+class CountDistinct(Fold):
+    """The exact number of different values, which may be whatever a key may. Those of one key must fit in memory."""
+
+    def start(self) -> set[bytes]:
+        return set()
+
+    def add(self, state: set[bytes], value: Any) -> set[bytes]:
+        state.add(key_bytes(value))
+        return state
+
+    def merge(self, earlier: set[bytes], later: set[bytes]) -> set[bytes]:
+        earlier |= later
+        return earlier
+
+    def finish(self, state: set[bytes]) -> int:
+        return len(state)

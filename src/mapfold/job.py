@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, closing, nullcontext
 from typing import IO, TYPE_CHECKING, Any, Literal
 
 from .commit.output import Output
-from .components import InputFormat, OutputFormat, Reducer, Split
+from .components import InputFormat, OutputFormat, Pairs, Reducer, Split, built_in
 from .configuration import REDUCES, Configuration, as_configuration, using
 from .driver.hooks import Hooks
 from .driver.run import JobRun
@@ -33,6 +33,17 @@ if TYPE_CHECKING:
     from .signatures import K3, V3, JobSignatures
 else:
     JobSignatures = Generic
+
+
+@built_in
+def key_as_folder(key: object, partitions: int) -> str:
+    """A partitioner: each key names a subfolder of the output. With no reducer, only the values are written."""
+    return "/".join(map(str, key)) if isinstance(key, tuple) else str(key)
+
+
+@built_in
+def values_alone(key: object, values: Iterable[Any]) -> Pairs[None, Any]:
+    return ((None, value) for value in values)
 
 
 class Job(JobSignatures[Key, Value, InKey, InValue]):
@@ -63,6 +74,8 @@ class Job(JobSignatures[Key, Value, InKey, InValue]):
         files: Iterable[PathLike] = (),
         name: str | None = None,
     ) -> None:
+        if partitioner is key_as_folder and reducer is None:
+            reducer = values_alone
         self._set(
             steps=(Step(mapper, reducer, combiner, partitioner, group_by, partitions),),
             input=Lines() if input is None else input,
@@ -147,6 +160,7 @@ class Job(JobSignatures[Key, Value, InKey, InValue]):
         skip_bad: bool = False,
         keep: bool = True,
         compile: bool | None = None,
+        checkpoint: PathLike | None = None,
         progress: Progress | None = None,
         hooks: Hooks | None = None,
     ) -> Result[Key, Value]:
@@ -154,6 +168,7 @@ class Job(JobSignatures[Key, Value, InKey, InValue]):
 
         With `keep=False`, the pairs go only to `to` and cannot be read from the result, which saves time and disk.
         `compile=True` insists that every mapper is compiled, and False forbids it. `hooks` are for mapfold's own tools.
+        `checkpoint` is a folder that keeps each finished step, for a later run to take if it is still right.
         """
         if engine is not None and not isinstance(engine, Engine):
             raise UsageError(f"engine must be an instance such as mf.Local() or mf.Inline(), not {engine!r}")
@@ -173,7 +188,8 @@ class Job(JobSignatures[Key, Value, InKey, InValue]):
             if side_files.remote and isinstance(to, (str, os.PathLike)):
                 Output(os.fspath(to), overwrite).spare(side_files.remote)
             plan = Plan((), job.input, job.output, side_files.paths, config, skip_bad)
-            run = JobRun(job.steps, plan, sources, to, engine, overwrite, keep, compile, progress, hooks or Hooks())
+            hooks = hooks or Hooks()
+            run = JobRun(job.steps, plan, sources, to, engine, overwrite, keep, compile, progress, hooks, checkpoint)
             return run.to_result()
 
     def _as_configured(self, config: Configuration) -> "Job":

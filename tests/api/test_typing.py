@@ -12,6 +12,7 @@ TESTS = Path(__file__).parents[1]
 def test_strict_mypy_accepts_the_examples_and_refuses_parts_that_do_not_fit(sh):
     # A copy of the package, so that mypy need not read the libraries beside it.
     shutil.copytree(Path(mf.__file__).parent, "mapfold", ignore=shutil.ignore_patterns("*.so", "__pycache__"))
+    sh.write("numpy.pyi", "from typing import Any\ndef __getattr__(name: str) -> Any: ...\n")
     programs = [TESTS / "typed/jobs.py", *(TESTS.parent / "examples").glob("*.py")]
     options = ["--strict", "--no-site-packages", "--follow-imports=silent", "--cache-dir=/dev/null", "--config-file="]
     done = sh.run(*options, *programs, program=[sys.executable, "-m", "mypy"])

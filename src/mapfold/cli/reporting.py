@@ -7,13 +7,13 @@ import sys
 import time
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from typing import IO, Any, cast
 
 from ..components import is_built_in
 from ..display.text import harmless, plural
 from ..driver.hooks import Hooks
-from ..driver.summary import Summary
+from ..driver.summary import StageFigures, Summary
 from ..formats.output.base import StockOutput
 from ..job import Job
 from ..planning.steps import BulkMapper
@@ -22,13 +22,14 @@ from ..storage.urls import without_credentials
 from .options import config_of, engine_of
 
 _SUMMARY_LINES = 2
+_SECONDS_BETWEEN_LINES = 30  # of progress, when stderr is not a terminal
 _LOOK_LIKE_ONE_FILE = (".json", ".xls", ".xlsx")
 
 
 class _Progress:
     def __init__(self, options: Namespace) -> None:
         self.started = time.monotonic()
-        self.stages: dict[str, float] = {}  # when each last reported
+        self.due = float("inf") if options.quiet else self.started + _SECONDS_BETWEEN_LINES
         self.line = None
         if sys.stderr.isatty() and not options.quiet:
             from ..display.progress import ProgressLine
@@ -36,9 +37,12 @@ class _Progress:
             self.line = ProgressLine(sys.stderr)
 
     def __call__(self, stage: str, done: int, total: int | None) -> None:
-        self.stages[stage] = time.monotonic()
         if self.line:
             self.line(stage, done, total)
+        elif (now := time.monotonic()) >= self.due:
+            self.due = now + _SECONDS_BETWEEN_LINES
+            amount = f"{min(done * 100 // total, 100)}%" if total else plural(done, "byte")
+            print(f"{stage}: {amount} after {now - self.started:,.0f} s", file=sys.stderr, flush=True)
 
     def close(self) -> None:
         if self.line:
@@ -72,9 +76,22 @@ def run_and_report(
     config = config_of(options)
     engine = engine_of(options)
     hooks = Hooks(on_plan=(lambda plan: print(plan, engine, sep="\n", file=sys.stderr)) if options.verbose else None)
+    stages: list[StageFigures] = []
+    profile = None
+    if getattr(options, "profile", False):
+        from ..inspection.profiling import Profile
+
+        profile = Profile()
+    hooks = hooks._replace(on_stage=stages.append if options.verbose and not options.quiet else None, profile=profile)
+
+    def show_figures() -> None:
+        for line in [*map(_in_words, stages), *(profile.lines() if profile else ())]:
+            print(harmless(line), file=sys.stderr)
+
     to_terminal = options.output is None and stdout.isatty()
     as_table = to_terminal and total is not None
-    with closing(_Progress(options)) as progress:
+    with ExitStack() as at_end, closing(_Progress(options)) as progress:
+        at_end.callback(show_figures)  # even if the job fails
         screen = cast(IO[bytes], _Terminal(stdout, progress)) if to_terminal else stdout
         result = run(
             job,
@@ -97,6 +114,12 @@ def run_and_report(
     for line in [*_summary(result.summary, found, progress, options), *_surprises(job, result.summary, options)]:
         print(harmless(line), file=sys.stderr)
     return result.summary
+
+
+def _in_words(stage: StageFigures) -> str:
+    tasks = f"{plural(stage.tasks, 'task')} on {plural(len(stage.workers), 'worker')}, slowest {stage.slowest:.3f} s"
+    shuffle = f", {plural(stage.shuffled, 'byte')} shuffled, {plural(stage.spills, 'spill')}" if stage.shuffled else ""
+    return f"{stage.name}: {stage.seconds:.3f} s, {tasks}{shuffle}"
 
 
 def _cells(pair: tuple[Any, Any]) -> list[Any]:
@@ -131,11 +154,6 @@ def _summary(
     if options.quiet:
         return lines
     if options.verbose:
-        starts = [progress.started, *progress.stages.values()]
-        lines += [
-            f"{stage}: {end - start:.3f} s"
-            for (stage, end), start in zip(progress.stages.items(), starts, strict=False)
-        ]
         lines += [
             f"step {number}: {taken / records:.1%} of records ran compiled; {records - taken:,} were interpreted"
             for number, (taken, records) in enumerate(summary.compiled, 1)
@@ -144,6 +162,8 @@ def _summary(
     lines += summary.notes
     lines += [f"counter {name}: {count:,}" for name, count in sorted(summary.counters.items(), key=str)]
     facts = [f"{plural(summary.records, 'record')} read", *found(summary)]
+    if summary.resumed:
+        facts.append(f"{plural(summary.resumed, 'step')} taken from the checkpoint")
     if summary.retries:
         facts.append(f"{plural(summary.retries, 'task')} retried")
     if options.output is not None:

@@ -31,7 +31,7 @@ class Loaded(BaseException):
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "job", metavar="JOB.py[:name]", help="a Python file, and the name of its Job unless that is job"
+        "job", metavar="JOB.py[:name]", help="a Python file or module, and the name of its Job unless that is job"
     )
     add_run_options(parser)
 
@@ -44,6 +44,9 @@ def add_run_options(parser: ArgumentParser) -> None:
     add("--trace", action="store_true", help="show what each stage did, on stderr")
     add("--trace-rows", type=positive, metavar="N", help="trace, with up to N rows for each stage (default: 30)")
     add("--check", action="store_true", help="first test that other splits and combining give the same answer")
+    add("--profile", action="store_true", help="show the hottest functions, heaviest keys and slowest tasks")
+    add = parser.add_argument_group("long jobs").add_argument
+    add("--checkpoint", metavar="DIR", help="keep each finished step there, and do not run it again while it is right")
     add_job_options(parser)
 
 
@@ -62,21 +65,49 @@ def run_job(job: Job, options: Namespace, stdout: IO[bytes]) -> None:
         job = job.replace(input=job.input.with_encoding(options.encoding, options.encoding_errors))
     run: Callable[..., Result] = Job.run
     if options.trace or options.trace_rows or options.check:
+        if options.profile or options.checkpoint:
+            raise UsageError("--trace and --check run the job their own way; leave out --profile and --checkpoint")
         from .inspecting import run_inspected
 
         run = partial(run_inspected, options)
+    elif options.checkpoint is not None:
+        run = partial(Job.run, checkpoint=options.checkpoint)
     run_and_report(job, options, stdout, run=run)
+
+
+def _located(name: str) -> tuple[str, str | None]:
+    """The file and the package of a path or a module's name. What it may import is put on the path."""
+    is_dotted = "." in name and not name.endswith(".py") and all(map(str.isidentifier, name.split(".")))
+    if is_dotted and not os.path.exists(name):
+        from importlib.util import find_spec
+
+        sys.path.insert(0, os.getcwd())  # as `python -m` would
+        try:
+            spec = find_spec(name)
+        except ModuleNotFoundError as error:
+            if not f"{name}.".startswith(f"{error.name}."):
+                raise failure(f"{name} failed as it was loaded", error) from None
+            spec = None
+        except Exception as error:
+            raise failure(f"{name} failed as it was loaded", error) from None
+        return (spec.origin, spec.parent or None) if spec and spec.origin else (name, None)
+    root = folder = os.path.dirname(os.path.realpath(name))
+    while os.path.exists(os.path.join(root, "__init__.py")) and os.path.basename(root).isidentifier():
+        root = os.path.dirname(root)
+    sys.path[:0] = dict.fromkeys([folder, root])  # the first as `python JOB.py` would, for the modules beside it
+    return name, None if root == folder else os.path.relpath(folder, root).replace(os.sep, ".")
 
 
 def load_job(argument: str) -> Job:
     path, _, name = (
         (argument, "", "job") if os.path.exists(argument) or ":" not in argument else argument.rpartition(":")
     )
+    path, package = _located(path)
     with reading(path), open(path, "rb") as file:
         source = file.read()
     module = sys.modules[SCRIPT_MODULE] = ModuleType(SCRIPT_MODULE)
     module.__file__ = os.path.abspath(path)
-    sys.path.insert(0, os.path.dirname(os.path.realpath(path)))  # as `python JOB.py` would, for the modules beside it
+    module.__package__ = package
     try:
         exec(compile(source, module.__file__, "exec", dont_inherit=True), vars(module))
     except Loaded as end:

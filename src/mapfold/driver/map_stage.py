@@ -1,6 +1,6 @@
 """Divide a step's input into map tasks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import repeat
 
 from ..components import Split, is_built_in
@@ -8,12 +8,14 @@ from ..engines.base import Engine, Runner
 from ..planning.plan import Compiling, PhysicalStep
 from ..planning.steps import BulkMapper, keeps_state
 from ..tasks.cut_task import Cutting
+from ..tasks.map_task import MapTask
 from .listing import COMPRESSION_RATIO, Listing, work_of
 
 _MIB = 1 << 20
 # A Mapper may keep state, so its splits are the same on every machine, and as large as Hadoop's local ones.
 _STATEFUL_SPLIT = 32 * _MIB
 _MOST_SPLITS_IN_A_TASK = 1 << 13  # so that workers start while the driver is still going through the rest
+_SHARES_FOR_A_WORKER = 4
 _REMOTE_SPLITS_IN_A_TASK = 4  # each costs several requests
 
 
@@ -69,3 +71,22 @@ def splits_by_task(
             task, room = [], task_size + (room if -task_size < room < 0 else 0)
     if task:
         yield task
+
+
+def shared_out(left: Sequence[tuple[MapTask, list[tuple[int, range]]]], workers: int) -> Iterator[tuple[int, MapTask]]:
+    """Tasks of equal length for the records that slow ones have left, each with the place of its own in `left`."""
+    length = -(-sum(len(rows) for _, parts in left for _, rows in parts) // (_SHARES_FOR_A_WORKER * workers))
+    for place, (task, parts) in enumerate(left):
+        splits: list[Split] = []
+        room, weight = length, 0
+        for at, rows in parts:
+            split, total = task.splits[at], rows.stop
+            while rows:
+                taken, rows = rows[:room], rows[room:]
+                splits.append(split._replace(rows=taken) if total else split)  # it has no total if it is left whole
+                room, weight = room - len(taken), weight + split.size * len(taken) // (total or 1)
+                if not room:
+                    yield place, task._replace(splits=splits, weight=weight)
+                    splits, room, weight = [], length, 0
+        if splits:
+            yield place, task._replace(splits=splits, weight=weight)

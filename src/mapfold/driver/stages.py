@@ -1,9 +1,11 @@
 """Run a plan's steps, stage by stage: map, reduce, rank, and at the end write."""
 
+import time
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 from ..engines.base import Engine, Runner
+from ..errors import InputError, JobError
 from ..formats.output.base import Overview, TableOutput, is_plain_text
 from ..planning.plan import Shuffle
 from ..shuffle.pieces import Partition, Piece, splits_of
@@ -14,10 +16,10 @@ from ..tasks.map_task import MapTask
 from ..tasks.write_task import WriteTask
 from .hooks import Hooks
 from .listing import Listing
-from .map_stage import splits_by_task
+from .map_stage import shared_out, splits_by_task
 from .parts import Part
 from .reduce_stage import partitions_of, reduce_tasks
-from .summary import SkippedRecords, Summary
+from .summary import SkippedRecords, StageFigures, Summary
 
 T = TypeVar("T", bound=Task)
 # Called with the stage, the bytes that it has done, and its bytes in all if they are known.
@@ -30,17 +32,32 @@ class Stages:
         self.run_tasks = hooks.tracing.watching(runner.run) if hooks.tracing else runner.run
         self.plan = runner.context.plan
         self.summary = Summary()
+        self.figures = StageFigures("")
+        self.in_columns = 0
 
-    def run_steps(self, listing: Listing, writes: Writes) -> list[Piece]:
-        """The pieces of the result, in order."""
-        pieces: list[Piece] = []
-        for index in range(len(self.plan.steps)):
+    def run_steps(
+        self,
+        listing: Listing,
+        writes: Writes,
+        resumed: tuple[int, list[Piece]],
+        save: Callable[[int, list[Piece]], None] | None,
+    ) -> list[Piece]:
+        """The pieces of the result, in order. `resumed` is how many steps are done, and the pieces of the last."""
+        steps, (first, pieces) = self.plan.steps, resumed
+        for index in range(first, len(steps)):
             earlier = pieces
             if index:
                 listing = Listing(splits_of(earlier, f"the output of step {index}"))
-            pieces = self._run_step(index, listing, writes if index == len(self.plan.steps) - 1 else Writes.PAIRS)
+            try:
+                pieces = self._run_step(index, listing, writes if index == len(steps) - 1 else Writes.PAIRS)
+            except (InputError, JobError) as error:
+                if len(steps) > 1 and not self.plan.is_built_in:
+                    error.args = (f"step {index + 1}: {error}",)
+                raise
+            if save:
+                save(index, pieces)
             self.runner.discard(piece.path for piece in earlier)
-        self.summary.rows = sum(piece.rows for piece in pieces)
+        self.summary.rows = sum(piece.rows for piece in pieces) + self.in_columns
         return pieces
 
     def _run_step(self, index: int, listing: Listing, writes: Writes) -> list[Piece]:
@@ -60,17 +77,42 @@ class Stages:
 
     def _map(self, index: int, listing: Listing, writes: Writes) -> list[Outcome]:
         summary, skipped = self.summary, SkippedRecords(self.summary, self.runner)
+        slow: dict[int, MapTask] = {}  # those that left records to others
 
         def on_done(place: int, task: MapTask, outcome: Outcome) -> None:
             skipped.add(place, task, outcome.result)
-            self.runner.discard(split.file.location for split in task.splits if split.file and split.is_copy)
             summary.bytes += 0 if index else task.size
+            if outcome.result.left:
+                slow[place] = task
+            else:
+                discard_copies(task)
+
+        def discard_copies(task: MapTask) -> None:
+            self.runner.discard(split.file.location for split in task.splits if split.file and split.is_copy)
 
         groups = splits_by_task(listing, self.plan.steps[index], self.engine, self.runner, self.hooks.cuts_every_stream)
         tasks = (MapTask(index, splits, writes) for splits in groups)
-        outcomes = self._run(self._name("map", index), tasks, None if listing.has_stream else listing.size, on_done)
+        outcomes = self.run(self.name("map", index), tasks, None if listing.has_stream else listing.size, on_done)
+        if places := sorted(slow):
+            left = [(slow[place], outcomes[place].result.left) for place in places]
+            shares = [(places[at], task) for at, task in shared_out(left, self.runner.workers)]
+            done = summary.bytes if listing.has_stream else listing.size
+            later = self.run(
+                self.name("map", index),
+                [task for _, task in shares],
+                None if listing.has_stream else listing.size,
+                done_before=max(done - sum(task.size for _, task in shares), 0),
+            )
+            placed = list(enumerate(outcomes))
+            for (place, task), outcome in zip(shares, later, strict=True):
+                skipped.add(place, task, outcome.result)
+                placed.append((place, outcome))
+            outcomes = [outcome for _, outcome in sorted(placed, key=lambda each: each[0])]
+            for task in slow.values():
+                discard_copies(task)
         results: list[MapResult] = [outcome.result for outcome in outcomes]
         records = sum(result.records for result in results)
+        self.in_columns = sum(result.in_columns for result in results)
         summary.compiled.append((sum(result.compiled for result in results), records))
         if not index:
             summary.records, summary.pairs = records, sum(result.pairs for result in results)
@@ -82,7 +124,7 @@ class Stages:
         self, stage: str, index: int, runs: Sequence[Run], partitions: Sequence[Partition] | None, writes: Writes
     ) -> list[Outcome]:
         tasks = list(reduce_tasks(index, self.plan.steps[index], runs, partitions, writes, self.runner.workers))
-        outcomes = self._run(self._name(stage, index), tasks, sum(task.size for task in tasks))
+        outcomes = self.run(self.name(stage, index), tasks, sum(task.size for task in tasks))
         self.runner.discard(run.path for run in runs)
         return outcomes
 
@@ -91,7 +133,7 @@ class Stages:
         output, overview = self.plan.output, self._overview()
         named = [(part.name, task) for part in parts for task in part.write_tasks(is_plain_text(output))]
         tasks = [task._replace(overview=overview) for _, task in named]
-        outcomes = self._run("write", tasks, sum(task.size for task in tasks))
+        outcomes = self.run("write", tasks, sum(task.size for task in tasks))
         if isinstance(output, TableOutput):
             self._give_one_schema(output, tasks, outcomes)
         pieces: dict[str, list[Piece]] = {part.name: [] for part in parts}
@@ -113,24 +155,38 @@ class Stages:
         shared = output.shared_schema([schema for schema in dict.fromkeys(schemas) if schema is not None])
         places = [at for at, schema in enumerate(schemas) if shared not in (None, schema)]
         again = [tasks[at]._replace(overview=tasks[at].overview._replace(schema=shared)) for at in places]
-        rewritten = self._run("rewrite", again, sum(task.size for task in again)) if again else []
+        rewritten = self.run("rewrite", again, sum(task.size for task in again)) if again else []
         for at, outcome in zip(places, rewritten, strict=True):
             self.summary.counters.subtract(outcomes[at].counters)
             outcomes[at] = outcome
 
-    def _name(self, stage: str, index: int) -> str:
+    def name(self, stage: str, index: int) -> str:
         return f"step {index + 1} {stage}" if len(self.plan.steps) > 1 else stage
 
-    def _run(
+    def run(
         self,
         stage: str,
         tasks: Iterable[T],
         total: int | None,
         on_done: Callable[[int, T, Outcome], None] | None = None,
+        done_before: int = 0,
     ) -> list[Outcome]:
         """The outcomes in the order of their tasks, whichever finished first."""
         outcomes = {}
-        for index, task, outcome in self.run_tasks(tasks, lambda done: self.progress(stage, done, total)):
+        if stage != self.figures.name:
+            self.figures = StageFigures(stage)
+            if self.hooks.on_stage:
+                self.hooks.on_stage(self.figures)
+        figures = self.figures
+
+        def report(done: int) -> None:
+            figures.seconds = time.monotonic() - figures.started
+            self.progress(stage, done_before + done, total)
+
+        for index, task, outcome in self.run_tasks(tasks, report):
+            figures.add(outcome)
+            if self.hooks.profile:
+                self.hooks.profile.add(stage, task, outcome)
             outcomes[index] = outcome
             self.summary.counters.update(outcome.counters)
             if on_done:

@@ -1,11 +1,13 @@
 """What a job did, gathered from the attempts that succeeded."""
 
+import time
 from collections import Counter
 from typing import Any
 
 from ..engines.base import Runner
 from ..errors import InputError
 from ..support.redaction import without_secrets
+from ..tasks.attempt import Outcome
 from ..tasks.locate_task import LocateTask
 from ..tasks.map_result import EXAMPLES, MapResult
 from ..tasks.map_task import MapTask
@@ -25,10 +27,28 @@ class Summary:
         self.skipped_examples: list[str] = []
         self.notes: list[str] = []  # what the input format has to say, such as the title rows that it passed over
         self.retries = 0  # tasks that were run again because their worker died
+        self.resumed = 0  # steps that were taken from a checkpoint
         self.counters: Counter[Any] = Counter()
 
     def __repr__(self) -> str:
         return f"Summary({', '.join(f'{name}={value!r}' for name, value in vars(self).items())})"
+
+
+class StageFigures:
+    """Of the tasks of one stage that have finished."""
+
+    def __init__(self, name: str) -> None:
+        self.name, self.started = name, time.monotonic()
+        self.tasks = self.shuffled = self.spills = 0
+        self.seconds = self.slowest = 0.0
+        self.workers: set[object] = set()
+
+    def add(self, outcome: Outcome) -> None:
+        self.tasks += 1
+        self.workers.add(outcome.worker)
+        self.slowest = max(self.slowest, outcome.seconds)
+        self.shuffled += sum(run.offsets[-1] for run in outcome.runs)
+        self.spills += outcome.spills
 
 
 class SkippedRecords:

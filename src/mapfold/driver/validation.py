@@ -6,9 +6,10 @@ from types import CodeType
 from typing import Any
 
 from .. import limits
+from ..batches import batching_of
 from ..components import Fold, InputFormat, Mapper, OutputFormat, Reducer, is_built_in
 from ..errors import UsageError
-from ..folds import Count, Mean
+from ..folds import Count, CountDistinct, Mean, Top
 from ..planning.steps import Step, name_of
 
 
@@ -31,9 +32,11 @@ def check_step(step: Step) -> None:
     for part in filterfalse(is_built_in, (step.mapper, step.reducer, step.combiner)):
         for function in part, *(getattr(part, name, None) for name in ("map", "reduce", "setup", "cleanup")):
             _check_returns(getattr(function, "__code__", None))
-    if isinstance(step.combiner, (Count, Mean)):
+    if isinstance(step.combiner, (Count, CountDistinct, Mean, Top)):
         name = name_of(step.combiner)
         raise UsageError(f"{name} cannot be a combiner: applied to its own results it is wrong. Make it the reducer")
+    if any(batching_of(getattr(part, "reduce", part)) for part in (step.reducer, step.combiner)):
+        raise UsageError("mf.batched is for mappers; to batch a reducer's pairs, add a step with then()")
     if step.reducer is None and (step.combiner or step.group_by):
         raise UsageError("a combiner or group_by needs a reducer; without one the job is map-only")
     if not isinstance(step.partitions, int) or not 1 <= step.partitions <= limits.PARTITIONS:

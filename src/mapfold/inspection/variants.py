@@ -62,6 +62,7 @@ def with_a_cut(step: Step) -> Step:
 class _Wrapper(Component):
     def __init__(self, part: Any) -> None:
         self.part, self.__name__ = part, name_of(part)
+        self._batching = Step(part).batching
 
     def __deepcopy__(self, memo: object) -> Self:
         return copy.copy(self)  # `fresh` copies the part

@@ -55,6 +55,9 @@ def mapping(planned: PhysicalStep, shape: Shape | None) -> str:
     if mapper is None:
         return "none: records pass through as they are"
     name = name_of(mapper) + (": one task for each split" if isinstance(mapper, BulkMapper) else "")
+    if batching := planned.step.batching:
+        kind = "Arrow batches" if batching.arrow else "lists"
+        return f"{name}: called with {kind} of up to {batching.size:,} records{planned.columns.value}"
     if shape in planned.operators:
         return f"{name}: counted straight from bytes, because only the counts of its items matter"
     if compiled.when is Compiling.NEVER or shape not in COMPILED_SHAPES:

@@ -28,6 +28,14 @@ class Shuffle(Enum):
     HASH = "by key, in no order"
 
 
+class ColumnPath(Enum):
+    """What becomes of the `Columns` that a batched mapper gives."""
+
+    PAIRS = ""
+    SUMMED = "; vectors in Columns are added up a batch at a time"
+    KEPT = "; Columns go to Parquet as they are"
+
+
 class Compiled(NamedTuple):
     """Whether tasks compile a function. `remark` is what the planner found when it tried."""
 
@@ -56,6 +64,8 @@ class PhysicalStep(NamedTuple):
     shuffle: Shuffle
     layout: KeyLayout
     reducer: Compiled
+    columns: ColumnPath = ColumnPath.PAIRS
+    shares: bool = False  # a task whose mapper turns out slow may leave its records to several others
 
     @property
     def counts_items(self) -> bool:

@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..components import Fold, Shape, Trait, has_trait, is_built_in
-from ..folds import Count, StockFold, Sum
+from ..components import Fold, Mapper, OutputFormat, Shape, Trait, has_trait, is_built_in
+from ..folds import Count, Mean, StockFold, Sum
 from ..shuffle.runs import KeyLayout
-from .plan import Aggregate, Compiled, Compiling, PhysicalStep, Shuffle
-from .steps import Adapter, CountingMapper, MakeOperator, Step
+from .plan import Aggregate, ColumnPath, Compiled, Compiling, PhysicalStep, Shuffle
+from .steps import Adapter, CountingMapper, MakeOperator, Step, cannot_compile
 
 # For less input than this, reading the user's source would take longer than it saves.
 _WORTH_ANALYSING = 4 << 20
@@ -35,6 +35,10 @@ def _plan_step(
     has_function = not is_built_in(step.reducer) and not isinstance(step.reducer, (Fold, Adapter))
     mapper = Compiled(Compiling.NEVER if is_built_in(step.mapper) else when)
     reducer = Compiled(when if has_function and not is_traced else Compiling.NEVER)
+    if step.batching:
+        if when is Compiling.OR_FAIL:
+            raise cannot_compile(step.mapper, "it takes batches")
+        mapper = Compiled()
     is_analysed = when in (Compiling.ALWAYS, Compiling.OR_FAIL)
     if (is_analysed or (wants_reasons and when is not Compiling.NEVER)) and not step.is_built_in:
         from .analysis import Analysis
@@ -43,7 +47,17 @@ def _plan_step(
         mapper, reducer = found.mapper(mapper), found.reducer(reducer)
         aggregate = (is_analysed and not is_traced and found.aggregate()) or aggregate
     layout = KeyLayout(is_partitioned, step.group_by is not None)
-    return PhysicalStep(step, _operators(step, aggregate), mapper, aggregate, shuffle, layout, reducer)
+    columns = ColumnPath.SUMMED if type(step.reducer) in (Sum, Mean) and not is_traced else ColumnPath.PAIRS
+    shares = not (is_built_in(step.mapper) or isinstance(step.mapper, Mapper) or is_traced)
+    return PhysicalStep(step, _operators(step, aggregate), mapper, aggregate, shuffle, layout, reducer, columns, shares)
+
+
+def writing_only(steps: tuple[PhysicalStep, ...], output: OutputFormat) -> tuple[PhysicalStep, ...]:
+    """The plan for a run whose result nothing but `output` will read."""
+    *earlier, last = steps
+    is_straight = last.step.batching and last.shuffle is Shuffle.NONE and not last.step.ranked
+    takes_columns = is_built_in(output) and hasattr(output, "table_of")
+    return (*earlier, last._replace(columns=ColumnPath.KEPT)) if is_straight and takes_columns else steps
 
 
 def _shuffle(step: Step, is_traced: bool) -> Shuffle:

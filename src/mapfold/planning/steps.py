@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple, Protocol
 
+from ..batches import Batching, batching_of
 from ..components import (
     Component,
     Fold,
@@ -41,6 +42,10 @@ class Step(NamedTuple):
     def combining(self) -> Reducer | Fold | Function | None:
         """What may run on the map side. A fold is its own combiner, and needs no other."""
         return self.reducer if isinstance(self.reducer, Fold) else self.combiner
+
+    @property
+    def batching(self) -> Batching | None:
+        return batching_of(self.mapper) or (batching_of(self.mapper.map) if isinstance(self.mapper, Mapper) else None)
 
     @property
     def is_built_in(self) -> bool:
@@ -105,7 +110,7 @@ def compilable(part: Any) -> Compilable | None:
     """None for what has no function of the user's to compile."""
     if isinstance(part, Adapter):
         return part.compilable()
-    if is_built_in(part) or isinstance(part, Fold):
+    if is_built_in(part) or isinstance(part, Fold) or Step(part).batching:
         return None
     if not isinstance(part, (Mapper, Reducer)):
         return Compilable(part)

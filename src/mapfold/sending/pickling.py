@@ -25,6 +25,7 @@ _classes: WeakValueDictionary[bytes, type] = WeakValueDictionary()
 _tokens: WeakKeyDictionary[type, bytes] = WeakKeyDictionary()
 # In a worker, the classes that came with the job. None in the process that runs the job, which hands out the tokens.
 _received: Classes | None = None
+_copies: WeakKeyDictionary[type, tuple[Any, ...]] = WeakKeyDictionary()  # how each was stored
 _CachedFunction = type(functools.cache(len))
 
 
@@ -42,6 +43,22 @@ def _by_token(cls: type) -> tuple[Any, ...]:
     if (noted := classes_in_use.get()) is not None:
         noted[_tokens[cls]] = cls
     return _class_of, (_tokens[cls],)
+
+
+def _named_class(module: str, name: str, fields: tuple[str, ...], whole: bytes) -> type:
+    """This process's own class of that name and those fields. Failing that, the copy that was stored."""
+    found = functools.reduce(lambda holder, part: getattr(holder, part, None), name.split("."), sys.modules.get(module))
+    own: list[Any] = [found, *(_received or {}).values()]
+    for cls in own:
+        if isinstance(cls, type) and (cls.__module__, cls.__qualname__, _fields_of(cls)) == (module, name, fields):
+            return cls
+    copy: type = pickle.loads(whole)
+    _copies[copy] = module, name, fields, whole
+    return copy
+
+
+def _fields_of(cls: type) -> tuple[str, ...]:
+    return tuple(getattr(cls, "_fields", None) or getattr(cls, "__dataclass_fields__", ()))
 
 
 def _cached(function: Any, options: dict[str, Any]) -> Any:
@@ -69,6 +86,8 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, thing: Any) -> Any:
         if self.shipped is None and isinstance(thing, type) and thing in _tokens:
             return _by_token(thing)
+        if isinstance(thing, type) and thing in _copies and thing not in _tokens:
+            return _named_class, _copies[thing]
         if isinstance(thing, CodeType):  # cloudpickle would drop the file name, which tracebacks need
             return marshal.loads, (marshal.dumps(thing),)
         if isinstance(thing, _CachedFunction) and super().reducer_override(thing.__wrapped__) is not NotImplemented:
@@ -81,6 +100,19 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             return _by_token(thing)
         self.shipped[token] = thing
         return by_value
+
+
+class _LastingPickler(_Pickler):
+    """For a later run, to which a token would mean nothing."""
+
+    def reducer_override(self, thing: Any) -> Any:
+        if not isinstance(thing, type) or thing in _copies:
+            return super().reducer_override(thing)
+        if thing not in _tokens and cloudpickle.Pickler.reducer_override(self, thing) is NotImplemented:
+            return NotImplemented
+        file = io.BytesIO()
+        _Pickler(file, {}).dump(thing)
+        return _named_class, (thing.__module__, thing.__qualname__, _fields_of(thing), file.getvalue())
 
 
 class _JobPickler(_Pickler):
@@ -129,6 +161,12 @@ def _is_library(module: ModuleType) -> bool:
 def dump_value(value: object) -> bytes:
     file = io.BytesIO()
     _Pickler(file).dump(value)
+    return file.getvalue()
+
+
+def dump_lasting(value: object) -> bytes:
+    file = io.BytesIO()
+    _LastingPickler(file).dump(value)
     return file.getvalue()
 
 

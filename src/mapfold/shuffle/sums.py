@@ -11,6 +11,7 @@ from itertools import repeat
 from typing import Any, NamedTuple
 
 from ..errors import PairError
+from ..kernels import add_rows
 
 _SCALE = 1074  # every float is a whole number of 2 ** -1074
 _DECIMAL_DIGITS = 10_000
@@ -84,6 +85,37 @@ def finished(total: Any) -> Any:
     if _is_counter(total):
         return type(total)({key: finished(count) for key, count in total.items()})
     return +total if _is_decimal(total) else total  # the sign rounds to the precision of the context
+
+
+def totals_by_key(keys: Any, rows: Any) -> list[tuple[Any, Any, int]] | None:
+    """Each key, the exact total of its rows of a matrix, and their count. None if they must be added one by one."""
+    import numpy as np
+
+    if type(rows) is not np.ndarray or not rows.size or isinstance(keys, (tuple, list)) or keys is None:
+        return None
+    if getattr(keys, "null_count", 0) or hasattr(keys, "mask") or (keys := np.asarray(keys)).ndim != 1:
+        return None
+    if keys.dtype.kind in "iu" and keys.min() >= 0 and keys.max() < len(keys):
+        distinct, groups = np.arange(int(keys.max()) + 1), keys
+    elif keys.dtype.kind in "iubU" or set(map(type, keys)) == {str}:
+        distinct, groups = np.unique(keys, return_inverse=True)
+    else:
+        return None
+    groups = np.ascontiguousarray(groups, "i8")
+    if _kind(rows) == "f" and rows.itemsize <= 8:
+        totals = np.zeros((len(distinct), 3, rows.shape[1]))
+        if not add_rows(groups, np.ascontiguousarray(rows, "f8"), totals):
+            return None
+    elif _kind(rows) in "biu" and max(int(rows.max()), -int(rows.min())) * len(rows) < 1 << 63:
+        totals = np.zeros((len(distinct), 1, rows.shape[1]), "i8")
+        np.add.at(totals[:, 0], groups, rows.astype("i8"))
+    else:
+        return None
+    return [
+        (key, ExactArray(list(layers[: 2 + layers[-1].any()])) if len(layers) > 1 else layers[0], count)
+        for key, layers, count in zip(distinct.tolist(), totals, np.bincount(groups).tolist(), strict=True)
+        if count
+    ]
 
 
 def _shown(total: Any) -> str:

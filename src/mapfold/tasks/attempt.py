@@ -1,6 +1,8 @@
 """One attempt at a task: what it is given, and what it reports if it succeeds."""
 
 import copy
+import os
+import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from enum import Enum
@@ -29,6 +31,7 @@ class Context(NamedTuple):
     workers: int
     watcher: Callable[[], Watcher] = Watcher  # makes one for each attempt
     python_settings: Mapping[str, Any] = {}
+    split_size: int | None = None  # if the user gave one
 
     def adopted(self) -> "Context":
         """Call this in each process that is sent the job."""
@@ -64,6 +67,9 @@ class Outcome(NamedTuple):
     pieces: list[Piece]
     counters: Counter[Any]
     notes: Any = None  # what a watcher saw
+    seconds: float = 0
+    worker: object = None
+    spills: int = 0
 
 
 class Attempt:
@@ -122,5 +128,7 @@ class Task(Protocol):
 
 def run_task(task: Task, context: Context, advance: Callable[[int], None], reads: Reads | None = None) -> Outcome:
     attempt = Attempt(context, reads or task.reads, advance)
+    started = time.monotonic()
     result, notes = attempt.watcher.run(partial(task.run, attempt), task, attempt)
-    return Outcome(result, attempt.runs, attempt.pieces, attempt.counters, notes)
+    figures = time.monotonic() - started, (os.uname().nodename, os.getpid()), max(len(attempt.runs) - 1, 0)
+    return Outcome(result, attempt.runs, attempt.pieces, attempt.counters, notes, *figures)

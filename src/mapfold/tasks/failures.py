@@ -53,7 +53,7 @@ def describe(error: BaseException) -> str:
     report = traceback.TracebackException.from_exception(error)
     link: traceback.TracebackException | None = report
     while link:
-        link.stack[:] = [frame for frame in link.stack if not _is_own(frame.filename)]
+        link.stack[:] = [frame for frame in link.stack if not is_own(frame.filename)]
         link = link.__cause__ or link.__context__
     if isinstance(error, BadRecord) or (isinstance(error, PairError) and not report.stack):
         return str(error)
@@ -70,10 +70,10 @@ def _hint(error: BaseException) -> str:
 def _has_users_frame(error: BaseException) -> bool:
     import traceback
 
-    return not all(_is_own(frame.f_code.co_filename) for frame, _ in traceback.walk_tb(error.__traceback__))
+    return not all(is_own(frame.f_code.co_filename) for frame, _ in traceback.walk_tb(error.__traceback__))
 
 
-def _is_own(filename: str) -> bool:
+def is_own(filename: str) -> bool:
     return (
         filename.startswith(_PACKAGE)
         or filename.startswith("mapfold/kernels/")

@@ -22,4 +22,6 @@ class MapResult:
         self.compiled = 0  # the records that a compiled mapper took, and did not leave to the interpreter
         self.partition_names: Set[str] = frozenset()
         self.facts: set[Any] = set()  # what the input format noted
+        self.in_columns = 0  # how many more rows its piece holds than pairs, because Columns were kept whole
+        self.left: list[tuple[int, range]] = []  # the places of splits, and their records that others should map
         self.bad: dict[str, BadRecords] = {}

@@ -8,6 +8,7 @@ from ..kernels import WordNeedsLine
 from .attempt import Attempt, Reads, Writes
 from .map_result import MapResult
 from .operators import Operators
+from .pacing import Pace
 from .packing import packed, unpacked
 from .sinks import open_sink
 from .split_mapper import SplitMapper
@@ -18,10 +19,11 @@ class MapTask(NamedTuple):
     step: int
     splits: Sequence[Split]
     writes: Writes
+    weight: int | None = None  # its size, if it has only a share of its splits
 
     @property
     def size(self) -> int:
-        return sum(split.size for split in self.splits)
+        return sum(split.size for split in self.splits) if self.weight is None else self.weight
 
     @property
     def reads(self) -> Reads:
@@ -32,7 +34,7 @@ class MapTask(NamedTuple):
         return f"the map task for {self.splits[0].path}" + (f" and {more} more" if more else "")
 
     def __reduce__(self) -> Any:
-        return _unpickled, (self.step, packed(self.splits), self.writes)
+        return _unpickled, (self.step, packed(self.splits), self.writes, self.weight)
 
     def run(self, attempt: Attempt) -> MapResult:
         try:
@@ -47,13 +49,14 @@ class MapTask(NamedTuple):
         own_budget = budget // 3 if planned.operators or planned.mapper.applies_to(self.size) else 0
         with open_sink(attempt, planned, self.writes, budget - own_budget) as opened:
             operators = Operators(attempt, planned, opened.sink, own_budget, self.size, by_words, result)
+            pace = Pace(attempt.advance, attempt.context.workers, planned.shares and self.weight is None)
             for place in operators.places_left(splits):
-                SplitMapper(attempt, planned, splits[place], place, operators, result).run()
+                SplitMapper(attempt, planned, splits[place], place, operators, pace).run()
             operators.close()
         result.pairs += opened.pairs
         result.partition_names = opened.partition_names
         return result
 
 
-def _unpickled(step: int, splits: list[Any], writes: Writes) -> MapTask:
-    return MapTask(step, unpacked(splits), writes)
+def _unpickled(step: int, splits: list[Any], writes: Writes, weight: int | None) -> MapTask:
+    return MapTask(step, unpacked(splits), writes, weight)

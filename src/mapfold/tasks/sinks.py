@@ -57,7 +57,7 @@ def open_sink(
         file: TemporaryFile
         if writes is Writes.PAIRS:
             file = BlockFile(attempt.context.folder)
-            opened = OpenSink(PairWriter(file.write_block))
+            opened = OpenSink(PairWriter(file.write_block, attempt.context.split_size))
         else:
             file = TemporaryFile(attempt.context.folder)
             opened = OpenSink(cast(Text, attempt.plan.output).writer(file.write))

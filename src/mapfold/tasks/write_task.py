@@ -19,6 +19,7 @@ class WriteTask(NamedTuple):
     is_whole: bool  # it takes every row of its pieces
     overview: Overview = Overview()
     writes: Writes = Writes.OUTPUT
+    format: OutputFormat | None = None  # in place of the job's
 
     @property
     def size(self) -> int:
@@ -29,7 +30,7 @@ class WriteTask(NamedTuple):
 
     def run(self, attempt: Attempt) -> Hashable:
         """Returns the part's schema, in a format that has one."""
-        output, rows = attempt.fresh(attempt.plan.output), attempt.reads.rows or range(0)
+        output, rows = attempt.fresh(self.format or attempt.plan.output), attempt.reads.rows or range(0)
         if isinstance(output, StockOutput):
             output.overview = self.overview
         blocks = chain.from_iterable(extent.blocks() for extent in attempt.reads.extents)

@@ -28,7 +28,7 @@ class Process(Protocol):
     def wait(self) -> int: ...
 
 
-def launch(pipes: tuple[int, int, int], is_built_in: bool, prints_to: int) -> Process:
+def launch(pipes: tuple[int, int, int], is_built_in: bool, prints_to: int, threads: int) -> Process:
     """A fork is ready a tenth of a second sooner, but is safe only without threads, and would show a user's code the
     caller's open files and random state.
     """
@@ -38,9 +38,11 @@ def launch(pipes: tuple[int, int, int], is_built_in: bool, prints_to: int) -> Pr
 
     # A partitioner may call `hash`, which must then agree between workers. Spark gives its own the seed 0 too.
     seed = os.environ.get("PYTHONHASHSEED", "")
+    # OpenBLAS, MKL, Arrow and PyTorch follow the first, and Apple's Accelerate the second.
+    limits = dict.fromkeys(("OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), str(threads))
     return subprocess.Popen(
         [sys.executable, "-P", f"-Xutf8={sys.flags.utf8_mode}", "-c", _BOOT, _PACKAGE_PARENT, *map(str, pipes)],
-        env={**os.environ, "PYTHONHASHSEED": seed if seed.isdecimal() else "0"},
+        env={**limits, **os.environ, "PYTHONHASHSEED": seed if seed.isdecimal() else "0"},
         stdin=subprocess.DEVNULL,
         stdout=prints_to,
         stderr=prints_to,

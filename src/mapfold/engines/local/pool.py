@@ -18,6 +18,7 @@ from ...sending.python_settings import current_settings
 from ...tasks.attempt import Context, Outcome
 from ..answers import FirstFailure
 from ..base import T, sending
+from ..resources import cores
 from . import channel
 from .launch import launch
 from .printing import PrintForwarder
@@ -28,11 +29,11 @@ _SECONDS_FOR_EARLIER_FAILURES = 1
 
 
 class _Worker:
-    def __init__(self, is_built_in: bool, prints_to: int) -> None:
+    def __init__(self, is_built_in: bool, prints_to: int, threads: int) -> None:
         (their_orders, self.orders), (self.answers, their_answers) = os.pipe(), os.pipe()
         their_lifeline, self.lifeline = os.pipe()
         theirs = (their_orders, their_answers, their_lifeline)
-        self.process = launch(theirs, is_built_in, prints_to)
+        self.process = launch(theirs, is_built_in, prints_to, threads)
         for pipe in theirs:
             os.close(pipe)
         self.has_job = False
@@ -131,7 +132,7 @@ class Pool:
 
     def _start_worker(self) -> _Worker:
         try:
-            worker = _Worker(self.is_plain, self.printed.target)
+            worker = _Worker(self.is_plain, self.printed.target, max(cores() // self.context.workers, 1))
         except OSError as error:
             raise JobError(f"cannot start a worker: {error.strerror}; lower --workers") from None
         self.workers.append(worker)

@@ -3,9 +3,10 @@
 import reprlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain
+from itertools import chain, groupby
 from typing import IO, Any
 
+from ...batches import Columns
 from ...components import built_in
 from ...errors import OutputError
 from .base import TableOutput
@@ -29,7 +30,7 @@ class ParquetOutput(TableOutput):
         types = _unpacked(self.overview.schema) if self.overview.schema else {}
         rows = Rows(self.columns, types)
 
-        def in_columns() -> Iterator[Any]:
+        def from_pairs(pairs: Iterable[tuple[Any, Any]]) -> Iterator[Any]:
             storable = ({name: _storable(cell) for name, cell in row.items()} for row in rows.of(pairs))
             for batch in batches(storable, row_size):
                 # A dict with no keys is a row too.
@@ -37,6 +38,15 @@ class ParquetOutput(TableOutput):
                 arrays = {name: _array(name, [row.get(name) for row in batch]) for name in names}
                 _widen(types, {name: array.type for name, array in arrays.items()})
                 yield pa.table(arrays)
+
+        def in_columns() -> Iterator[Any]:
+            for are_whole, run in groupby(pairs, lambda pair: type(pair[1]) is Columns):
+                for some in (columns for _, columns in run) if are_whole else [run]:
+                    if not isinstance(some, Columns) or (table := self.table_of(some, rows)) is None:
+                        yield from from_pairs(some)
+                    else:
+                        _widen(types, dict(zip(table.schema.names, table.schema.types, strict=True)))
+                        yield table
 
         with set_aside(in_columns(), file) as tables:
             self.schema = _packed({name: types.get(name, pa.null()) for name in rows.names})
@@ -47,12 +57,55 @@ class ParquetOutput(TableOutput):
                 for group in batches(fitted, lambda table: table.nbytes, _ROW_GROUP_BYTES):
                     writer.write_table(pa.concat_tables(group))
 
+    def table_of(self, columns: Columns, rows: Rows) -> Any:
+        """The table that its pairs would make, with no object for each. None unless its types are plain."""
+        import pyarrow as pa
+
+        keys, values = columns.keys, columns.values
+        if keys is None and (isinstance(values, dict) or hasattr(values, "column_names")):
+            named = values if isinstance(values, dict) else dict(zip(values.column_names, values.columns, strict=True))
+            if self.columns is not None or not all(type(name) is str for name in named):
+                return None
+            arrays = {name: _plain_array(column) for name, column in named.items()}
+        else:
+            sides = [each for side in (keys, values) for each in (side if isinstance(side, tuple) else [side])]
+            names = list(self.columns or ("key", "value"))
+            if len(set(names)) != len(sides) or len(names) != len(sides) or getattr(keys, "ndim", 1) > 1:
+                return None
+            if names[-1].startswith("*") or (tuple in (type(keys), type(values)) and not self.columns):
+                return None
+            arrays = {name: _plain_array(side, False) for name, side in zip(names, sides, strict=True)}
+        if any(array is None for array in arrays.values()):
+            return None
+        rows.names.update(dict.fromkeys(arrays))
+        return pa.table(arrays)
+
     def shared_schema(self, schemas: Sequence[bytes]) -> bytes:
         parts = list(map(_unpacked, schemas))
         types: Types = {}
         for part in parts:
             _widen(types, part)
         return _packed({name: types[name] for name in merged_names(map(list, parts))})
+
+
+def _plain_array(column: Any, may_have_nulls: bool = True) -> Any:
+    """With the type that Python's values of it would be given, or None."""
+    import pyarrow as pa
+
+    if type(column).__name__ == "ndarray" and column.dtype.kind in "biufU" and column.dtype.isnative and column.size:
+        if column.ndim == 2 and column.dtype.kind != "U":
+            vectors = pa.FixedSizeListArray.from_arrays(pa.array(column.ravel()), column.shape[1])
+            return vectors.cast(pa.list_(vectors.type.value_type))
+        column = pa.array(column) if column.ndim == 1 else None
+    if not isinstance(column, (pa.Array, pa.ChunkedArray)) or column.null_count >= (
+        len(column) if may_have_nulls else 1
+    ):
+        return None
+    kind, types = column.type, pa.types
+    if types.is_signed_integer(kind) or types.is_floating(kind):
+        return column.cast(pa.float64() if types.is_floating(kind) else pa.int64())
+    is_plain = kind in (pa.string(), pa.binary(), pa.bool_(), pa.date32(), pa.timestamp("us"))
+    return column if is_plain else None
 
 
 def _packed(types: Types) -> bytes:
