@@ -2,6 +2,7 @@
 
 from benchmarks import (
     answers,
+    batch_rows,
     built_in_rows,
     column_rows,
     hand_written_rows,
@@ -56,6 +57,7 @@ ROWS = (
         (mapfold(*SPACE_WORDS, ENGLISH, label="once", answer=answers.counts_times_ten),),
         (slower_at_most(11), same_memory()),
     ),
+    *batch_rows.ROWS,
     *spark_rows.ROWS,
     *streaming_rows.ROWS,
     *mrjob_rows.ROWS,

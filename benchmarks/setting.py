@@ -13,7 +13,19 @@ from benchmarks import hadoop, real_mrjob
 from benchmarks.shares import CORES
 from benchmarks.streaming_rows import STREAMING_VERSION
 
-PACKAGES = ("mapfold", "chdb", "DuckDB", "Polars", "PySpark", "rjieba", "jieba", "ahocorasick-rs")
+PACKAGES = (
+    "mapfold",
+    "chdb",
+    "DuckDB",
+    "Polars",
+    "PySpark",
+    "Dask",
+    "Ray",
+    "NumPy",
+    "rjieba",
+    "jieba",
+    "ahocorasick-rs",
+)
 
 
 def describe() -> str:
