@@ -28,7 +28,9 @@ SPACE_WORDS = ("words", "--tokens", "space"), "words(mf.Words('space'))"
 STREAM_TARGET = faster_or_near_limit(1.5, 1.2)
 
 
-def _row(name: str, title: str, job: Job, source: Input, rivals: tuple[Program, ...], *targets: Target, **rest) -> Row:
+def built_in_row(
+    name: str, title: str, job: Job, source: Input, rivals: tuple[Program, ...], *targets: Target, **rest
+) -> Row:
     arguments, expression = job
     cli = mapfold(*arguments, source)
     usual = {
@@ -55,7 +57,9 @@ def _vocabulary_rows() -> list[Row]:
             ("space", SPACE_WORDS, query_engines("space_words", source)),
         ):
             command = " ".join(job[0])
-            rows.append(_row(f"{prefix}-{name}", f"`{command}`, {title} distinct", job, source, rivals, faster(2)))
+            rows.append(
+                built_in_row(f"{prefix}-{name}", f"`{command}`, {title} distinct", job, source, rivals, faster(2))
+            )
     return rows
 
 
@@ -63,37 +67,39 @@ def _ngram_row(n: int) -> Row:
     job = ("words", "--ngram", str(n), "-n", "100"), f"words(mf.Words(ngram={n}), n=100)"
     rivals = query_engines("ngrams", ENGLISH, str(n))
     title = f"`words --ngram {n} -n 100`, English books"
-    return _row(f"ngram-{n}", title, job, ENGLISH, rivals, faster(2), half_the_memory())
+    return built_in_row(f"ngram-{n}", title, job, ENGLISH, rivals, faster(2), half_the_memory())
 
 
 def _jieba_row() -> Row:
     rivals = (peer("Python", "jieba_words", CHINESE, label="jieba"),)
-    row = _row("jieba", "`words`, Chinese, against a loop over jieba", WORDS, CHINESE, rivals, faster(30))
+    row = built_in_row("jieba", "`words`, Chinese, against a loop over jieba", WORDS, CHINESE, rivals, faster(30))
     cli, api, rival = (replace(each, answer=answers.but_for_one_chinese_word) for each in (row.cli, row.api, *rivals))
     return replace(row, cli=cli, api=api, rivals=(rival,), one_worker=None, small_scale=None)
 
 
 def _top_row(name: str, title: str, source: Input, query: str, speedup: float, field: int | str) -> Row:
     job = ("top", "--field", str(field)), f"top({field!r})"
-    return _row(name, f"`top --field {field}`, {title}", job, source, query_engines(query, source), faster(speedup))
+    return built_in_row(
+        name, f"`top --field {field}`, {title}", job, source, query_engines(query, source), faster(speedup)
+    )
 
 
 def _compressed_row(name: str, source: Input, part: str) -> Row:
     title, limit = f"`words`, the English books as one `.{name}` file", only("decompress", part, source)
-    return _row(name, title, WORDS, source, query_engines("words", source), STREAM_TARGET, limit=limit)
+    return built_in_row(name, title, WORDS, source, query_engines("words", source), STREAM_TARGET, limit=limit)
 
 
 def _stdin_row() -> Row:
     rivals = tuple(piped(ENGLISH, rival) for rival in query_engines("words", "/dev/stdin"))
-    row = _row("stdin", "`words`, the English books through a pipe", WORDS, ENGLISH, rivals, STREAM_TARGET)
+    row = built_in_row("stdin", "`words`, the English books through a pipe", WORDS, ENGLISH, rivals, STREAM_TARGET)
     cli, drain = piped(ENGLISH, mapfold("words", "-")), Program("pipe", ("wc", "-c"), answer=None)
     api = piped(ENGLISH, script("mf.jobs.words()", "-"))
     return replace(row, cli=cli, api=api, one_worker=with_one_worker(cli), limit=piped(ENGLISH, drain))
 
 
 ROWS = (
-    _row("english", "`words`, English books", WORDS, ENGLISH, query_engines("words", ENGLISH), faster(2)),
-    _row(
+    built_in_row("english", "`words`, English books", WORDS, ENGLISH, query_engines("words", ENGLISH), faster(2)),
+    built_in_row(
         "space",
         "`words --tokens space`, English books",
         SPACE_WORDS,
@@ -105,7 +111,7 @@ ROWS = (
     *_vocabulary_rows(),
     _ngram_row(2),
     _ngram_row(5),
-    _row(
+    built_in_row(
         "chinese",
         "`words`, Chinese, against a loop over rjieba",
         WORDS,
@@ -120,7 +126,7 @@ ROWS = (
     _top_row("top-csv", "CSV", inputs.SALES, "top_products", 1, field="product"),
     _top_row("top-parquet", "the CSV as Parquet", inputs.SALES_PARQUET, "top_parquet_products", 1, field="product"),
     _top_row("top-jsonl", "JSON Lines", inputs.EVENTS, "top_pages", 1, field="page"),
-    _row(
+    built_in_row(
         "top-access",
         "`top --format access --field path`",
         (("top", "--format", "access", "--field", "path"), "top(input=mf.Records('access', fields='path'))"),
@@ -128,7 +134,7 @@ ROWS = (
         query_engines("top_paths", inputs.ACCESS_LOG),
         faster(1),
     ),
-    _row(
+    built_in_row(
         "phrases",
         "`phrases`, five words, English books",
         (("phrases", *(f"-e{word}" for word in LANDMARKS)), f"phrases({list(LANDMARKS)})"),
@@ -136,7 +142,7 @@ ROWS = (
         (ripgrep(ENGLISH, *LANDMARKS), *query_engines("phrases", ENGLISH, *LANDMARKS)),
         faster(2),
     ),
-    _row(
+    built_in_row(
         "phrases-10k",
         "`phrases`, 10,000 of one to three words, English books",
         (("phrases", "-f", PHRASES), f"phrases(mf.Phrases('{PHRASES}'))"),
@@ -147,7 +153,7 @@ ROWS = (
         ),
         faster(2),
     ),
-    _row(
+    built_in_row(
         "index",
         "`index`, the library of 5,000 files",
         (("index", "-o", OUTPUT), "index()"),
@@ -156,7 +162,7 @@ ROWS = (
         faster(2),
         small_scale=0.005,
     ),
-    _row(
+    built_in_row(
         "files",
         "`words`, 100,000 small files",
         WORDS,
@@ -169,7 +175,7 @@ ROWS = (
     ),
     _compressed_row("gz", inputs.ENGLISH_GZIP, "gunzip"),
     _compressed_row("zst", inputs.ENGLISH_ZSTD, "unzstd"),
-    _row(
+    built_in_row(
         "gbk",
         "`top --field 3 --encoding gbk`, search log",
         (("top", "--field", "3", "--encoding", "gbk"), "top(input=mf.Records(fields=3, encoding='gbk'))"),

@@ -8,6 +8,7 @@ from benchmarks import (
     hand_written_rows,
     mrjob_rows,
     plain_rows,
+    question_rows,
     spark_rows,
     streaming_rows,
 )
@@ -28,6 +29,7 @@ ROWS = (
     *plain_rows.ROWS,
     *built_in_rows.ROWS,
     *column_rows.ROWS,
+    *question_rows.ROWS,
     *hand_written_rows.ROWS,
     _start_up("start-space", "`words --tokens space`, three words", mapfold(*SPACE_WORDS, THREE_WORDS), time_under(80)),
     _start_up("start-words", "`words`, three words", mapfold("words", THREE_WORDS), time_under(80)),

@@ -76,6 +76,32 @@ def top_paths(source: str, output: str) -> None:
     _save(_ranked("splitByChar(' ', line, 7)[7]", _lines(source), TOP_VALUES), output)
 
 
+def bytes_by_address(source: str, output: str) -> None:
+    _save(
+        f"""WITH splitByChar(' ', line, 10) AS words SELECT words[1] AS ip, sum(toUInt64(words[10])) AS n
+        FROM {_lines(source)} GROUP BY ip ORDER BY n DESC, ip LIMIT {TOP_VALUES}""",
+        output,
+    )
+
+
+def visitors_by_path(source: str, output: str) -> None:
+    # Two plain groupings are faster than uniqExact.
+    pairs = f"""(WITH splitByChar(' ', line, 7) AS words SELECT words[7] AS path, words[1] AS ip
+        FROM {_lines(source)} GROUP BY path, ip)"""
+    _save(_ranked("path", pairs, TOP_VALUES), output)
+
+
+def top_paths_by_hour(source: str, output: str) -> None:
+    # Only the winners' hours need parsing.
+    _save(
+        f"""SELECT path, formatDateTime(parseDateTime(start, '%d/%b/%Y:%H', 'UTC'), '%FT%H', 'UTC') AS hour, n FROM (
+            WITH splitByChar(' ', line, 7) AS words SELECT words[7] AS path, substring(words[4], 2, 14) AS start,
+            count() AS n FROM {_lines(source)} GROUP BY start, path ORDER BY n DESC, path LIMIT 3 BY start
+        ) ORDER BY hour, n DESC, path""",
+        output,
+    )
+
+
 def phrases(source: str, output: str, *wanted: str) -> None:
     sums = ", ".join(f"sum(countSubstrings(line, {_quoted(phrase)}))" for phrase in wanted)
     counts = str(chdb.query(f"SELECT {sums} FROM {_lines(source)}", "TSV")).split()

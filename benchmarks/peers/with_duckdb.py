@@ -68,6 +68,28 @@ def top_paths(source: str, output: str) -> None:
     _save(_ranked("split_part(line, ' ', 7)", _table(source, "line"), TOP_VALUES), output)
 
 
+def bytes_by_address(source: str, output: str) -> None:
+    total = "sum(split_part(line, ' ', 10)::BIGINT)"
+    rows = f"SELECT split_part(line, ' ', 1), {total} FROM {_table(source, 'line')}"
+    _save(f"{rows} GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT {TOP_VALUES}", output)
+
+
+def visitors_by_path(source: str, output: str) -> None:
+    rows = f"SELECT split_part(line, ' ', 7), count(DISTINCT split_part(line, ' ', 1)) FROM {_table(source, 'line')}"
+    _save(f"{rows} GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT {TOP_VALUES}", output)
+
+
+def top_paths_by_hour(source: str, output: str) -> None:
+    _save(
+        f"""SELECT path, strftime(strptime(start, '%d/%b/%Y:%H'), '%Y-%m-%dT%H') AS hour, n FROM (
+            SELECT split_part(line, ' ', 7) AS path, split_part(line, ' ', 4)[2:15] AS start, count(*) AS n
+            FROM {_table(source, "line")} GROUP BY 1, 2
+            QUALIFY row_number() OVER (PARTITION BY start ORDER BY n DESC, path) <= 3
+        ) ORDER BY hour, n DESC, path""",
+        output,
+    )
+
+
 def phrases(source: str, output: str, *wanted: str) -> None:
     # There is no function that counts substrings, so count the bytes that removing them saves.
     literals = [_quoted(phrase) for phrase in wanted]

@@ -73,6 +73,28 @@ def top_paths(source: str, output: str) -> None:
     _save_top(pl.scan_lines(source), LINE.splitn(" ", 8).struct[6], output)
 
 
+def bytes_by_address(source: str, output: str) -> None:
+    totals = _log(source, ip=0, size=9).group_by("ip").agg(len=pl.col("size").cast(pl.Int64).sum())
+    _save(_ranked(totals, "ip").head(TOP_VALUES), output)
+
+
+def visitors_by_path(source: str, output: str) -> None:
+    _save_top(_log(source, ip=0, path=6).unique(), pl.col("path"), output)
+
+
+def top_paths_by_hour(source: str, output: str) -> None:
+    counts = _log(source, time=3, path=6).group_by("path", hour=pl.col("time").str.slice(1, 14)).len()
+    best = counts.group_by("hour").agg(pl.col("path", "len").top_k_by(["len", "path"], 3, reverse=[False, True]))
+    hour = (pl.col("hour") + ":00").str.to_datetime("%d/%b/%Y:%H:%M").dt.strftime("%Y-%m-%dT%H")
+    rows = best.explode("path", "len").select("path", hour, "len")
+    _save(rows.sort("hour", "len", "path", descending=[False, True, False]), output)
+
+
+def _log(source: str, **places: int) -> pl.LazyFrame:
+    words = pl.scan_lines(source).select(LINE.splitn(" ", max(places.values()) + 2))
+    return words.select(**{name: pl.col("line").struct[place] for name, place in places.items()})
+
+
 def listed_phrases(source: str, output: str, listing: str) -> None:
     # A phrase may wrap, so records end at a sign that no phrase holds.
     wanted = read_lines(listing)

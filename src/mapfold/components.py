@@ -31,6 +31,7 @@ class Trait(Flag):
     BUILT_IN = auto()  # it runs none of the user's code
     STATELESS = auto()  # it carries nothing from one record to the next that the answer could show
     COUNTS = auto()  # it gives (item, 1), or (item, count)
+    MEASURES = auto()  # it gives (item, number), in an order that does not matter
     COUNTS_BY_PATH = auto()  # it gives (item, (path, count))
 
 
@@ -80,6 +81,14 @@ class Dealt(NamedTuple):
     bom: int = 0
 
 
+class Section(NamedTuple):
+    """A chapter, say. Sections sort in reading order."""
+
+    source: int  # grows from file to file
+    offset: int  # of its heading; -1 for what comes before a file's first
+    name: str
+
+
 class Split(NamedTuple):
     """A stretch of input for one mapper. A format of your own may put what it likes in `start`, `end` and `data`."""
 
@@ -92,6 +101,7 @@ class Split(NamedTuple):
     is_stored: bool = False  # `file` holds the pairs of Items, of a Result or of the step before
     number: int = 0  # its place among a step's splits, for a mapper that takes each as a task of its own
     rows: range | None = None  # only these of its records are mapped, because it is shared among tasks
+    section: Section | None = None  # the one that it lies in, if the input is divided into sections
 
     @property
     def name(self) -> str:

@@ -11,3 +11,5 @@ PARTITIONS = 10_000
 PARTITION_NAMES = 10_000
 PARTITION_NAME_BYTES = 255
 TASK_ATTEMPTS = 4
+SUMMED_DIGITS = 100  # on each side of the point, in a number that `top` adds up
+CONTEXT = 10_000  # characters on each side of a match

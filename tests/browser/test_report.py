@@ -152,3 +152,13 @@ def test_a_narrow_screen_needs_no_sideways_scrolling(show: Show) -> None:
     page = show([*ROWS, *ROWS, ("x" * 999, 1234567)], title="y" * 200, viewport={"width": 340, "height": 700})
     overflows = page.eval_on_selector_all("html, .bars, .scroll", "all => all.map(e => e.scrollWidth - e.clientWidth)")
     assert overflows == [0, 0, 0]
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_a_chart_is_saved_as_a_picture(show: Show, scheme: str) -> None:
+    page = show(ROWS, color_scheme=scheme)
+    with page.expect_download() as saving:
+        page.get_by_role("button", name="Save as PNG").first.click()
+    picture = saving.value.path().read_bytes()
+    assert saving.value.suggested_filename == "Top 8 by count.png"
+    assert picture.startswith(b"\x89PNG") and len(picture) > 20_000  # a blank one takes less

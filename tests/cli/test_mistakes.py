@@ -52,7 +52,7 @@ def test_help_as_a_command(sh):
 
 def test_a_run_that_is_probably_a_slip_says_so(sh):
     sh.write("job.py", "import mapfold as mf; job = mf.Job(lambda offset, line: print(line, 1), mf.Sum())")
-    notes = sh.run("run", "job.py", sh.write("a", "x"), "-o", "counts.xlsx", "--engine", "inline").stderr.decode()
+    notes = sh.run("run", "job.py", sh.write("a", "x"), "-o", "counts.xls", "--engine", "inline").stderr.decode()
     assert "`yield key, value`" in notes and "end its name in .csv" in notes
     assert len(sh.run("words", sh.write("b", "!"), "-o", "counts.index").stderr.splitlines()) == 1
 

@@ -281,7 +281,7 @@ def test_charts_have_only_finite_coordinates(values: list[float]) -> None:
 @pytest.mark.parametrize("rows", [[], [["a", "b"]]])
 def test_rows_without_numbers_give_just_the_table(rows: list[list[str]]) -> None:
     html = page(rows)
-    assert (data(html), figures(html), "<svg" in html) == (rows, {}, False)
+    assert (data(html), figures(html), "<svg aria" in html) == (rows, {}, False)
 
 
 def test_ragged_rows() -> None:

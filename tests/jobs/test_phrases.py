@@ -131,7 +131,7 @@ def test_the_automaton_counts_as_bytes_do(table_size, letters):
 
 
 def test_no_character_hides_its_ascii_from_the_short_cut():
-    phrases = Literals([bytes(range(33, 128)).decode()], ignore_case=False)
+    phrases = Literals([[bytes(range(33, 128)).decode()]], ignore_case=False, whole_words=False)
     for character in map(chr, range(128, sys.maxunicode)):
         if not (parts := decomposition(character).split()) or parts[0].startswith("<"):
             continue
@@ -142,7 +142,7 @@ def test_no_character_hides_its_ascii_from_the_short_cut():
 
 @pytest.mark.parametrize("ignore_case", [False, True])
 def test_accents_and_case_are_those_of_pythons_unicode(ignore_case):
-    phrases = Literals(["é"], ignore_case)
+    phrases = Literals([["é"]], ignore_case, whole_words=False)
     for code in [*range(0x80, 0x3400), *range(0xA000, 0xAC00), *range(0xF900, 0x1F000)]:
         for sample in chr(code), f"a{chr(code)}\u0323", f"{chr(code)}\u0307":
             expected = normalize("NFC", re.sub("[\u00a0\u2007\u202f]", " ", sample))

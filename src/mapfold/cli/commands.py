@@ -34,6 +34,7 @@ def run_command(arguments: Sequence[str] | None = None) -> NoReturn:
         command, parser = import_module(f".{name}", __package__), parser_of(name)
         gc.freeze()  # spares the collector a walk over every module, during the job and at exit
     options = getattr(command, "parse", parse)(parser, rest)
+    options.command_line = arguments
     if name in ("words", "top", "phrases", "index") and options.engine != "spark":
         _do_without_numpy()
     sys.exit(_status(options, command.execute))

@@ -15,7 +15,9 @@ EXAMPLES = """
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("index", metavar="INDEX", help="a folder written by mapfold index")
-    parser.add_argument("words", nargs="+", type=text, metavar="WORD", help="normalised as the index's words were")
+    parser.add_argument(
+        "words", nargs="+", type=text, metavar="WORD", help="normalised as the index's words were; 'whale*' is a prefix"
+    )
     add_settings(parser.add_argument)
 
 

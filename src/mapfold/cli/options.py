@@ -1,7 +1,15 @@
 """The options that several commands share, each defined once, and what they stand for."""
 
 import os
-from argparse import Action, ArgumentError, ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
+from argparse import (
+    SUPPRESS,
+    Action,
+    ArgumentError,
+    ArgumentParser,
+    ArgumentTypeError,
+    BooleanOptionalAction,
+    Namespace,
+)
 from collections.abc import Callable
 from typing import Any
 
@@ -13,6 +21,7 @@ from ..errors import UsageError
 from ..formats.text.encoding import ERRORS
 from ..jobs.word_counts import Words
 from ..tokens.lists import Files
+from ..tokens.stop_languages import LANGUAGES
 from ..tokens.tokenizer import KINDS
 
 
@@ -69,7 +78,7 @@ def add_inputs(parser: ArgumentParser) -> None:
 
 def add_job_options(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("every job").add_argument
-    add("-o", "--output", metavar="OUT", help="a folder, or one .txt .tsv .csv .jsonl .parquet or .html file")
+    add("-o", "--output", metavar="OUT", help="a folder, or one .txt .tsv .csv .jsonl .parquet .xlsx or .html file")
     add("--overwrite", action="store_true", help="replace OUT, once the new output is complete")
     add("--encoding", metavar="E", help="of input with no BOM, such as gbk, big5 or cp1252 (default: utf-8)")
     add("--skip-bad", action="store_true", help="leave out bad records and count them, instead of stopping")
@@ -138,6 +147,14 @@ def add_tokens(parser: ArgumentParser) -> None:
     files: dict[str, Any] = {"action": "append", "default": [], "metavar": "FILE"}
     add("--stopwords", help="words to leave out, one a line; may be repeated", **files)
     add("--dictionary", help="words that are tokens wherever they occur, one a line; may be repeated", **files)
+    add("--min-length", type=positive, default=1, metavar="N", help="leave out tokens of fewer characters")
+    add(
+        "--stop-language",
+        action="append",
+        default=[],
+        metavar="L[,...]",
+        help=f"leave out function words: {','.join(LANGUAGES)}",
+    )
 
 
 def words_of(options: Namespace, ngram: int = 1, once: bool = False) -> Words:
@@ -150,15 +167,37 @@ def words_of(options: Namespace, ngram: int = 1, once: bool = False) -> Words:
             dictionary=Files(options.dictionary),
             ngram=ngram,
             once=once,
+            min_length=options.min_length,
+            stop_language=[code for listed in options.stop_language for code in listed.split(",")],
         )
 
 
-def add_ranking(parser: ArgumentParser, rows: int | None) -> None:
+def add_ranking(parser: ArgumentParser, rows: str) -> None:
     add = parser.add_argument_group("ranking").add_argument
-    add("-n", type=_how_many, default=rows, metavar="N|all", help=f"keep the first N rows (default: {rows or 'all'})")
+    add(
+        "-n",
+        type=_how_many,
+        default=SUPPRESS,
+        metavar="N|all",
+        help=f"keep the first N rows of each group (default: {rows})",
+    )
     add("--min-count", type=positive, default=1, metavar="N", help="leave out items that occur fewer times")
     add("--sort", choices=("count", "item"), default="count", help="highest count first (the default), or by item")
 
 
 def ranking_of(options: Namespace) -> dict[str, Any]:
-    return {"n": options.n, "min_count": options.min_count, "sort": options.sort}
+    rows = {"n": options.n} if hasattr(options, "n") else {}
+    return {**rows, "min_count": options.min_count, "sort": options.sort, **groups_of(options)}
+
+
+def add_groups(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("groups").add_mutually_exclusive_group().add_argument
+    add(
+        "--by", type=text, metavar="FIELD", help="count for each value of a field, or with 'FIELD ~ REGEX' of its match"
+    )
+    add("--by-file", action="store_true", help="count for each file")
+    add("--by-section", type=text, metavar="REGEX", help="count for each section, which starts at a line that matches")
+
+
+def groups_of(options: Namespace) -> dict[str, Any]:
+    return {"by": options.by, "by_file": options.by_file, "by_section": options.by_section}

@@ -5,6 +5,7 @@ from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from ..formats.records import FORMATS, Records
 from ..formats.tables.selection import parse_fields
 from ..formats.tables.settings import QUOTES
+from .hints import before_running
 from .options import text
 
 
@@ -32,12 +33,12 @@ def add_records(parser: ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="'FIELD OP VALUE'",
-        help="keep only such rows; OP is = != < <= > >= or ~ for a regex; may be repeated",
+        help="keep only such rows; OP is = != < <= > >= or, for a regex, ~ or !~; may be repeated",
     )
 
 
 def records_of(options: Namespace) -> Records:
-    return Records(
+    records = Records(
         options.format,
         fields=[field for listed in options.field or () for field in parse_fields(listed)],
         delimiter=options.delimiter,
@@ -48,3 +49,5 @@ def records_of(options: Namespace) -> Records:
         encoding=options.encoding,
         errors=options.encoding_errors or "strict",
     )
+    before_running(options, records)
+    return records

@@ -11,6 +11,7 @@ from contextlib import ExitStack, closing
 from typing import IO, Any, cast
 
 from ..components import is_built_in
+from ..display.question import Question
 from ..display.text import harmless, plural
 from ..driver.hooks import Hooks
 from ..driver.summary import StageFigures, Summary
@@ -19,11 +20,12 @@ from ..job import Job
 from ..planning.steps import BulkMapper
 from ..result import Result
 from ..storage.urls import without_credentials
+from .hints import after_running
 from .options import config_of, engine_of
 
 _SUMMARY_LINES = 2
 _SECONDS_BETWEEN_LINES = 30  # of progress, when stderr is not a terminal
-_LOOK_LIKE_ONE_FILE = (".json", ".xls", ".xlsx")
+_LOOK_LIKE_ONE_FILE = (".json", ".xls")
 
 
 class _Progress:
@@ -73,6 +75,10 @@ def run_and_report(
 ) -> Summary:
     """`found` words what the job found. With `total`, a terminal gets a table, in which shares are of that."""
     job = job.replace(partitions=options.partitions)
+    if (options.output or "").lower().endswith(".html"):
+        from .captions import captioned
+
+        job = captioned(job, options)
     config = config_of(options)
     engine = engine_of(options)
     hooks = Hooks(on_plan=(lambda plan: print(plan, engine, sep="\n", file=sys.stderr)) if options.verbose else None)
@@ -108,10 +114,12 @@ def run_and_report(
         )
     with result:
         if as_table and total:
-            columns = cast(StockOutput, job.output).columns or ()
-            show_table(stdout, columns, (_cells(pair) for pair in result), len(result), total(result))
+            output = cast(StockOutput, job.output)
+            whole = None if output.question.group else total(result)
+            show_table(stdout, output.columns or (), map(_cells, result), len(result), whole, output.question)
         stdout.flush()
-    for line in [*_summary(result.summary, found, progress, options), *_surprises(job, result.summary, options)]:
+    surprises = list(_surprises(job, result.summary, options))
+    for line in [*_summary(result.summary, found, progress, options), *surprises]:
         print(harmless(line), file=sys.stderr)
     return result.summary
 
@@ -127,7 +135,12 @@ def _cells(pair: tuple[Any, Any]) -> list[Any]:
 
 
 def show_table(
-    stdout: IO[bytes], columns: Sequence[str], rows: Iterable[Sequence[Any]], count: int, total: int | None
+    stdout: IO[bytes],
+    columns: Sequence[str],
+    rows: Iterable[Sequence[Any]],
+    count: int,
+    total: int | None,
+    question: Question | None = None,
 ) -> None:
     from ..display.table import render
 
@@ -140,6 +153,7 @@ def show_table(
         columns=size.columns or 80,
         lines=(size.lines or 24) - _SUMMARY_LINES,
         colour=not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb",
+        question=question,
     )
     stdout.write(table.encode())
 
@@ -175,8 +189,9 @@ def _surprises(job: Job, summary: Summary, options: Namespace) -> Iterator[str]:
     """Outcomes that are allowed, but more often a slip."""
     if options.quiet:
         return
+    yield from after_running(options, summary)
     mapper = job.steps[0].mapper
     if summary.records and not summary.pairs and not is_built_in(mapper) and not isinstance(mapper, BulkMapper):
         yield "the mapper gave no pairs; it gives one with `yield key, value`"
     if (options.output or "").lower().endswith(_LOOK_LIKE_ONE_FILE):
-        yield "the output is a folder of text; for one file, end its name in .csv, .jsonl or .html"
+        yield "the output is a folder of text; for one file, end its name in .csv, .xlsx, .jsonl or .html"

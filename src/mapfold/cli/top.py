@@ -4,15 +4,17 @@ from argparse import ArgumentParser, Namespace
 from typing import IO
 
 from ..jobs import top
-from .options import OnePattern, add_inputs, add_job_options, add_ranking, ranking_of, text
+from .options import OnePattern, add_groups, add_inputs, add_job_options, add_ranking, groups_of, ranking_of, text
 from .record_options import add_records, records_of
 from .reporting import run_and_report
 
 EXAMPLES = r"""
   mapfold top search.log --field 3 -n 3
-  mapfold top search.log --field 1 --pattern '^(\d\d)' --where '4 <= 10' --sort item -n all
+  mapfold top search.log --field 1 --pattern '^(\d\d)' --where '4 <= 10' --sort item
   mapfold top orders.csv --field country,product -o report.html
   mapfold top access.log* --format access --field path --where 'status = 404'
+  mapfold top access.log --format access --field ip --sum size
+  mapfold top access.log --format access --field path --by hour -n 3
   mapfold top events.jsonl.gz --field user.name"""
 
 
@@ -26,7 +28,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="count the first match, or its group 1, in the first field or line",
     )
     add_records(parser)
-    add_ranking(parser, 10)
+    add_groups(parser)
+    add = parser.add_argument_group("measures, in place of the count").add_mutually_exclusive_group().add_argument
+    add("--sum", type=text, metavar="FIELD", help="the exact total of a field's numbers")
+    add("--mean", type=text, metavar="FIELD", help="their mean")
+    add("--distinct", type=text, metavar="FIELD", help="the number of different values in a field")
+    add_ranking(parser, "10, or all with --sort item")
     add_job_options(parser)
 
 
@@ -34,14 +41,17 @@ def execute(options: Namespace, stdout: IO[bytes]) -> None:
     records = records_of(options)
     # Whole rows of a table come in any width, which the terminal's table cannot be headed for.
     has_columns = options.field or all(records.format_of(path) == "lines" for path in options.inputs)
+    measures = {name: getattr(options, name) for name in ("sum", "mean", "distinct")}
+    is_counted = all(field is None for field in measures.values())
+    is_combined = options.distinct is not None or any(groups_of(options).values())
     run_and_report(
-        top(input=records, pattern=options.pattern, **ranking_of(options)),
+        top(input=records, pattern=options.pattern, **measures, **ranking_of(options)),
         options,
         stdout,
         found=lambda summary: [
             f"{summary.pairs:,} matched",
             f"{summary.skipped:,} skipped",
-            f"{summary.keys:,} distinct",
+            f"{summary.keys:,} distinct" + " combinations" * is_combined,
         ],
-        total=(lambda result: result.summary.pairs) if has_columns else None,
+        total=(lambda result: result.summary.pairs if is_counted else 0) if has_columns else None,
     )

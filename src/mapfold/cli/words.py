@@ -5,13 +5,14 @@ from typing import IO
 
 from ..display.text import plural
 from ..jobs import words
-from .options import add_inputs, add_job_options, add_ranking, add_tokens, positive, ranking_of, words_of
+from .options import add_groups, add_inputs, add_job_options, add_ranking, add_tokens, positive, ranking_of, words_of
 from .record_options import add_records, records_of
 from .reporting import run_and_report
 
 EXAMPLES = """
   mapfold words novel.txt -n 20
   mapfold words 西游记.txt --encoding gbk --dictionary names.txt -o report.html
+  mapfold words books/ --by-file --stop-language en -n 5
   mapfold words corpus/ --ngram 2 --stopwords stop.txt -o pairs.csv
   mapfold words reviews.jsonl --field text --once"""
 
@@ -22,7 +23,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--once", action="store_true", help="count an item once in each record (document frequency)")
     add_tokens(parser)
     add_records(parser)
-    add_ranking(parser, None)
+    add_groups(parser)
+    add_ranking(parser, "all")
     add_job_options(parser)
 
 

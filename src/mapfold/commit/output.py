@@ -20,7 +20,7 @@ from .staging import ATTEMPTS, Staged, copy_pieces, writing
 __all__ = ["Output", "copy_pieces"]
 
 _TEXT_KINDS = (".txt", ".tsv", ".csv", ".jsonl")
-_OTHER_KINDS = (".parquet", ".html")
+_OTHER_KINDS = (".parquet", ".xlsx", ".html")
 _PART = rf"part-(?:[mr]-)?\d{{5,}}(?:{'|'.join(map(re.escape, _TEXT_KINDS + _OTHER_KINDS))})?"
 _REPLACEABLE = rf"{_PART}(?:\.(?:gz|bz2|zst|deflate|snappy|lz4))?|{SUCCESS}|{re.escape(METADATA)}|\..+\.crc"
 

@@ -1,17 +1,20 @@
-"""The head of the HTML report: figures and two charts for a column of counts."""
+"""The head of the HTML report: figures and charts for a column of counts."""
 
 import heapq
 import math
 from collections.abc import Sequence
 from html import escape
 
-from .text import Cell, number, plural, share, shown
+from .cloud import word_cloud
+from .question import Question
+from .text import Cell, number, plottable, plural, share, shown
 
 CELL_CHARACTERS = 400
 TOP_ITEMS = 15
+ROWS_IN_ORDER = 60
+CLOUD_WORDS = 120
 
 _BANDS_PER_DECADE = 100  # counts within 2.3% of each other share a band, which is finer than the plot can show
-_LARGEST = 1e150  # beyond this a sum or a ratio could overflow a float
 
 
 class Counts:
@@ -24,6 +27,7 @@ class Counts:
         self.column, self._whole, self._is_cut = column, whole, is_cut
         self.left_out = 0
         self.ones = 0
+        self.first: list[tuple[str, float]] = []
         self.any_negative = False
         self._int_total = 0  # apart from the floats, to stay exact
         self._float_total = 0.0
@@ -31,10 +35,12 @@ class Counts:
         self._bands: dict[int, int] = {}  # how many rows have a count in each band of the logarithm
 
     def add(self, row: Sequence[Cell], position: int) -> None:
-        count = row[self.column] if self.column < len(row) else None
-        if not isinstance(count, (int, float)) or not -_LARGEST < count < _LARGEST:  # NaN fails the comparison
+        count = plottable(row[self.column]) if self.column < len(row) else None
+        if count is None:
             self.left_out += 1
             return
+        if len(self.first) < ROWS_IN_ORDER:
+            self.first.append((self._label(row, position), count))
         if isinstance(count, int):
             self._int_total += count
         else:
@@ -45,7 +51,7 @@ class Counts:
             self.ones += count == 1
         elif count < 0:
             self.any_negative = True
-        if len(self._top) < TOP_ITEMS:
+        if len(self._top) < CLOUD_WORDS:
             heapq.heappush(self._top, (count, -position, tuple(row)))
         elif count > self._top[0][0]:
             heapq.heapreplace(self._top, (count, -position, tuple(row)))
@@ -60,13 +66,13 @@ class Counts:
     def has_shares(self) -> bool:
         return self.total > 0 and not self.any_negative and (self._whole is not None or not self._is_cut)
 
-    def top(self) -> list[tuple[str, float]]:
-        """The highest counts, each named by the cells before it, or else by those after it."""
-        items = []
-        for count, position, row in sorted(self._top, reverse=True):
-            cells = row[: self.column] or row[self.column + 1 : self.column + 4] or [f"row {-position:,}"]
-            items.append((" · ".join(shown(cell, CELL_CHARACTERS) for cell in cells), count))
-        return items
+    def top(self, most: int = TOP_ITEMS) -> list[tuple[str, float]]:
+        return [(self._label(row, -position), count) for count, position, row in heapq.nlargest(most, self._top)]
+
+    def _label(self, row: Sequence[Cell], position: int) -> str:
+        """A count is named by the cells before it, or else by those after it."""
+        cells = row[: self.column] or row[self.column + 1 : self.column + 4] or [f"row {position:,}"]
+        return " · ".join(shown(cell, CELL_CHARACTERS) for cell in cells)
 
     def curve(self) -> list[tuple[float, float]]:
         """(log rank, log count) of the first and the last row in each band, from the highest count down."""
@@ -78,15 +84,19 @@ class Counts:
         return points
 
 
-def summary_of(counts: Counts, header: Sequence[str], row_count: int) -> str:
-    name, top = escape(shown(header[counts.column] or "value", CELL_CHARACTERS)), counts.top()
+def figures_of(counts: Counts, row_count: int, question: Question) -> str:
+    top, is_ranking = counts.top(), question.is_ranked and question.adds_up and not question.group
     figures = [("Rows", number(row_count))]
     if top:
-        figures += [("Total", _rounded(counts.total)), ("Highest", _rounded(top[0][1]))]
+        figures += [("Total", rounded(counts.total))] * question.adds_up + [("Highest", rounded(top[0][1]))]
     in_top = sum(count for _, count in top)
-    if counts.has_shares and (row_count > len(top) or (isinstance(in_top, int) and in_top < counts.total)):
+    if (
+        is_ranking
+        and counts.has_shares
+        and (row_count > len(top) or (isinstance(in_top, int) and in_top < counts.total))
+    ):
         figures.append((f"Share of the top {len(top)}", share(in_top, counts.total)))
-    if counts.ones and isinstance(counts.total, int):
+    if is_ranking and counts.ones and isinstance(counts.total, int):
         figures.append(("Counted once", number(counts.ones)))
     html = "".join(f"<div><dt>{label}</dt><dd>{escape(value)}</dd></div>" for label, value in figures)
     html = f'<dl class="figures">{html}</dl>\n'
@@ -95,24 +105,43 @@ def summary_of(counts: Counts, header: Sequence[str], row_count: int) -> str:
             f'<p class="note">The total and the charts leave out {plural(counts.left_out, "row")} '
             "whose value is not a number, or is too large to draw.</p>\n"
         )
-    bars = _bar_chart(top, counts.total if counts.has_shares else None, name) if top else ""
-    curve = counts.curve()
-    plot = _rank_plot(curve, name) if curve and curve[-1][0] >= 1 else ""  # a log axis needs ten ranks to be read
-    return html + f'<div class="charts">{bars}{plot}</div>'
+    return html
 
 
-def _bar_chart(top: list[tuple[str, float]], total: float | None, name_html: str) -> str:
+def charts_of(counts: Counts, name: str, row_count: int, question: Question) -> str:
+    top, curve = counts.top(), counts.curve()
+    total = counts.total if counts.has_shares and question.adds_up else None
+    if not top:
+        return ""
+    if not question.is_ranked:
+        which = f"the first {len(counts.first)} rows" if row_count > len(counts.first) else "each row"
+        return bar_chart(f"The {name} of {which}", counts.first, total)
+    cloud = as_chart("Word cloud", word_cloud(counts.top(CLOUD_WORDS)), True) if question.job == "words" else ""
+    has_plot = question.adds_up and curve and curve[-1][0] >= 1  # a log axis needs ten ranks to be read
+    return (
+        cloud
+        + bar_chart(f"Top {len(top)} by {name}", top, total)
+        + (_rank_plot(curve, escape(name)) if has_plot else "")
+    )
+
+
+def as_chart(title: str, html: str, is_wide: bool = False) -> str:
+    kind = ' class="wide"' if is_wide else ""
+    return f"<section{kind}><h2>{escape(title)}</h2>{html}</section>\n"
+
+
+def bar_chart(title: str, bars: list[tuple[str, float]], total: float | None = None) -> str:
     # Bars start at zero, which lies inside the track when a value is negative.
-    low, high = min(0, top[-1][1]), max(0, top[0][1])
+    low, high = min(0, *(count for _, count in bars)), max(0, *(count for _, count in bars))
     span = (high - low) or 1
     items = [
         f'<li><span class="label" title="{escape(label)}">{escape(label)}</span><svg aria-hidden="true">'
         f'<rect x="{(min(0, count) - low) / span:.2%}" width="{abs(count) / span:.2%}" height="100%" rx="3"/></svg>'
-        f'<span class="number">{_rounded(count)}</span>'
+        f'<span class="number">{rounded(count)}</span>'
         f'<span class="share">{escape(share(count, total)) if total else ""}</span></li>\n'
-        for label, count in top
+        for label, count in bars
     ]
-    return f'<section><h2>Top {len(top)} by {name_html}</h2><ol class="bars">\n{"".join(items)}</ol></section>\n'
+    return as_chart(title, f'<ol class="bars">\n{"".join(items)}</ol>')
 
 
 def _rank_plot(curve: list[tuple[float, float]], name_html: str) -> str:
@@ -159,6 +188,6 @@ def _power_of_ten(power: int) -> str:
     return f"{10.0**power:g}"
 
 
-def _rounded(value: float) -> str:
+def rounded(value: float) -> str:
     """Whole numbers stay exact. Floats lose the digits that are only noise in a chart; the table has them."""
     return number(value) if isinstance(value, int) else f"{value:,.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:,.6g}"

@@ -42,3 +42,28 @@ scroller.addEventListener("scroll", () => {
 filter.addEventListener("focus", () => setTimeout(haystacks)); // ready before the first key
 filter.addEventListener("input", applyFilter);
 filter.hidden = rows.length === 0;
+
+// A chart becomes a picture by way of an SVG image that holds a copy of it and of the style sheet.
+async function savePicture(chart) {
+  const { width, height } = chart.getBoundingClientRect();
+  const copy = chart.cloneNode(true);
+  copy.querySelector("button").remove();
+  const { font, color } = getComputedStyle(document.body);
+  const rules = `${document.querySelector("style").textContent}
+    section { display: flex; flex-direction: column; height: ${height}px; font: ${font}; color: ${color}; }
+    .bars { overflow: visible; }`;
+  const svg = `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${height}"><style><![CDATA[${rules}]]></style>
+    <foreignObject width="100%" height="100%">${new XMLSerializer().serializeToString(copy)}</foreignObject></svg>`;
+  const image = Object.assign(new Image(), { src: `data:image/svg+xml,${encodeURIComponent(svg.replace(/[\ufffe\uffff]/g, ""))}` });
+  await image.decode();
+  const canvas = Object.assign(document.createElement("canvas"), { width: 2 * width, height: 2 * height });
+  canvas.getContext("2d").drawImage(image, 0, 0, canvas.width, canvas.height);
+  const download = `${chart.querySelector("h2").textContent}.png`;
+  Object.assign(document.createElement("a"), { href: canvas.toDataURL(), download }).click();
+}
+
+for (const chart of document.querySelectorAll(".charts section")) {
+  const button = Object.assign(document.createElement("button"), { textContent: "Save as PNG" });
+  button.addEventListener("click", () => savePicture(chart));
+  chart.append(button);
+}

@@ -1,4 +1,4 @@
-"""One self-contained HTML page: summary figures, two charts and a table that can be filtered."""
+"""One self-contained HTML page: summary figures, charts and a table that can be filtered."""
 
 import json
 from base64 import b64encode
@@ -10,7 +10,9 @@ from itertools import chain, islice
 from string import Template
 from typing import BinaryIO
 
-from .charts import CELL_CHARACTERS, Counts, summary_of
+from .charts import CELL_CHARACTERS, Counts, charts_of, figures_of
+from .question import Question
+from .series import Groups
 from .text import Cell, count_column, is_number, plural, shown, squared
 
 TABLE_ROWS = 100_000
@@ -28,6 +30,7 @@ def write_report(
     key_cells: int = 0,
     total: int | None = None,
     is_cut: bool = False,
+    question: Question | None = None,
 ) -> None:
     """Write the page in one pass over `rows`, in bounded memory.
 
@@ -39,6 +42,8 @@ def write_report(
     header = header or [""] * max(1, len(head[0]) if head else 0)
     first = squared(head[0] if head else (), len(header), CELL_CHARACTERS)
     table = _Table(header, first)
+    question = question or Question()
+    groups = Groups(question) if question.group else None
     at = count_column(first[key_cells:])
     counts = None if at is None else Counts(key_cells + at, total, is_cut)
     row_count = 0
@@ -47,6 +52,14 @@ def write_report(
             table.add(row)
         if counts:
             counts.add(row, row_count)
+        if groups:
+            groups.add(row)
+    summary = ""
+    if counts:
+        name = shown(header[counts.column] or "value", CELL_CHARACTERS)
+        charts = groups.charts(name) if groups else charts_of(counts, name, row_count, question)
+        summary = f'{figures_of(counts, row_count, question)}<div class="charts">{charts}</div>'
+    command = escape(shown(question.command, 5 * CELL_CHARACTERS))
 
     style, script = _asset("report.css"), _asset("report.js")
     page = Template(_asset("report.html")).substitute(
@@ -55,8 +68,9 @@ def write_report(
         style_hash=_hash(style),
         script=script,
         script_hash=_hash(script),
-        summary=summary_of(counts, header, row_count) if counts else "",
-        notes=table.notes(row_count, charted=counts is not None),
+        summary=summary,
+        command=command and f'<p class="command">{command}</p>',
+        notes=table.notes(row_count, charted=counts is not None and not groups),
         status=plural(len(table.rows), "row"),
         head=table.html_row("#", [shown(name, CELL_CHARACTERS) for name in header], "th"),
         body=table.static_body(),

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 Cell = str | int | float
 
@@ -17,7 +18,14 @@ def harmless(text: str) -> str:
 
 
 def is_number(cell: object) -> bool:
-    return isinstance(cell, int | float) and not isinstance(cell, bool)
+    return (isinstance(cell, int | float) and not isinstance(cell, bool)) or type(cell).__name__ == "Decimal"
+
+
+def plottable(cell: Any) -> float | None:
+    """None unless it is a number, and so small that no sum or ratio could overflow a float."""
+    if not is_number(cell) or cell != cell or not -1e150 < cell < 1e150:
+        return None
+    return cell if isinstance(cell, int) else float(cell)
 
 
 def count_column(row: Sequence[Cell]) -> int | None:
@@ -59,11 +67,11 @@ def share(part: float, whole: float) -> str:
     return ">99.9%" if text == "100.0%" and part < whole else text
 
 
-def bar(part: int, whole: int, cells: int) -> str:
+def bar(part: float, whole: float, cells: int) -> str:
     """A bar that would fill `cells` for the whole. Anything above zero leaves a mark."""
     if part <= 0:
         return ""
-    full, eighths = divmod(max(1, part * cells * 8 // whole), 8)
+    full, eighths = divmod(max(1, int(part * cells * 8 // whole)), 8)
     return "█" * full + _EIGHTHS[eighths]
 
 
@@ -76,18 +84,18 @@ def width(text: str) -> int:
     return sum(max(0, wcswidth(glyph)) for glyph in _glyphs(text))
 
 
-def cut(text: str, cells: int) -> str:
+def cut(text: str, cells: int, keeps_end: bool = False) -> str:
     """Harmless text in at most `cells` terminal cells, never parting a letter from its marks."""
     if width(text) <= cells:
         return text
     kept = ""
     room = cells - 1
-    for glyph in _glyphs(text):
+    for glyph in reversed([*_glyphs(text)]) if keeps_end else _glyphs(text):
         room -= width(glyph)
         if room < 0:
             break
-        kept += glyph
-    return kept + "…" if cells > 0 else ""
+        kept = glyph + kept if keeps_end else kept + glyph
+    return (f"…{kept}" if keeps_end else f"{kept}…") if cells > 0 else ""
 
 
 def _glyphs(text: str) -> Iterable[str]:

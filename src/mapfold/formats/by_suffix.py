@@ -16,5 +16,6 @@ FORMATS = {
     ".csv": partial(_make, "tables.csv", "Csv"),
     ".jsonl": partial(_make, "tables.json_lines", "JsonLines"),
     ".parquet": partial(_make, "tables.parquet", "Parquet"),
+    ".xlsx": partial(_make, "output.excel", "Excel"),
     ".html": partial(_make, "output.html", "Html"),
 }

@@ -50,11 +50,21 @@ class Records(InputFormat):
         if format is not None and format not in FORMATS:
             raise UsageError(f"unknown format {format!r}; choose from {', '.join(FORMATS)}")
         conditions = tuple(map(Condition.parse, [where] if isinstance(where, str) else where))
-        self.selection = Selection(parse_fields(fields), conditions)
         self.format, self.delimiter, self.header = format, delimiter, header
         self.skip_rows, self.quotes = skip_rows, quotes
+        self._set_encoding(encoding, errors)
+        self._select(Selection(parse_fields(fields), conditions))
+
+    def choosing(self, fields: Iterable[Field]) -> Self:
+        """A copy that gives these fields instead."""
+        changed = copy.copy(self)
+        changed._select(self.selection._replace(fields=tuple(fields)))
+        return changed
+
+    def _select(self, selection: Selection) -> None:
+        self.selection, format, header = selection, self.format, self.header
         self.names = [field for field in self.selection.needed if isinstance(field, str)]
-        has_settings = any(setting is not None for setting in (delimiter, header, skip_rows, quotes))
+        has_settings = any(setting is not None for setting in (self.delimiter, header, self.skip_rows, self.quotes))
         self.wants_table = bool(self.selection.needed) or has_settings
         if format in TEXTS and self.wants_table:
             raise UsageError(f"--format {format} has no fields, so --field, --where and the like do not apply to it")
@@ -62,7 +72,6 @@ class Records(InputFormat):
             raise UsageError(f"--format {format} has no delimiter or header, and takes no --skip-rows or --quotes")
         if self.names and header is False:
             raise UsageError(f"without a header there is no field called {self.names[0]!r}; give its number")
-        self._set_encoding(encoding, errors)
         self.for_file(Split(""))  # refuses wrong settings now
 
     def _set_encoding(self, encoding: str | None, errors: str) -> None:

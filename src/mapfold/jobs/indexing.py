@@ -6,7 +6,8 @@ from itertools import islice
 from typing import Any
 
 from ..components import InputFormat, Pairs, Shape, Trait, built_in, declares, is_built_in
-from ..formats.output.base import Text
+from ..display.question import Question
+from ..formats.output.base import Answer
 from ..formats.records import Record, Records
 from ..job import Job
 from ..kernels import postings_row
@@ -48,9 +49,9 @@ def index_row(word: str, postings: Iterator[tuple[str, int]]) -> Pairs[str, tupl
 
 
 @built_in
-class IndexText(Text):
+class IndexText(Answer):
     def __init__(self, words: Words) -> None:
-        super().__init__(escape=True, columns=COLUMNS)
+        super().__init__(COLUMNS, Question("index"))
         self.rules = {"tokenizer": words.tokenizer.options(), "ngram": words.ngram}
 
     def metadata(self) -> Mapping[str, Any]:

@@ -1,43 +1,68 @@
 """Counts of given phrases."""
 
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable, Iterator, Mapping, Set
 from functools import partial
 from itertools import chain, repeat
 from typing import Any
 
+from .. import limits
 from ..components import InputFormat, Pairs, Reducer, Shape, Split, Trait, built_in, declares
+from ..display.question import ABSENT_WITH_BAR, Question
 from ..errors import UsageError
 from ..folds import Sum
-from ..formats.output.base import Text
+from ..formats.output.base import Answer
 from ..formats.records import Record, Records, texts_of
+from ..formats.tables.selection import Field
 from ..formats.text.lines import Lines
 from ..formats.text.running_text import RunningText
 from ..job import Job
-from ..kernels import Sink, TextCounter, add_postings
+from ..kernels import Sink, TextCounter, add_postings, key_bytes
 from ..planning.steps import TEXT_SHAPES, CountingMapper, MakeOperator
 from ..tokens.composing import TOO_MANY_MARKS, check_marks, has_too_many_marks
 from ..tokens.lists import WordList, as_side_files, entries
 from ..tokens.phrases import BARRIER, Literals, Patterns, PhraseSet
+from .groups import Grouping, InGroups, grouping_of
 
 _BATCH = 1 << 16  # characters of records to search at once
-_FILE_MARK = -1  # a key that sorts before every phrase's place
+_GROUP_MARK = -1  # a key that sorts before every phrase's place
+
+
+class Aliases(dict[str, Iterable[str]]):
+    """Names with their phrases, as one of the sources of `Phrases`. A plain dict would be taken for a list."""
+
+
+def _rows_of(source: WordList | Aliases) -> Iterable[tuple[str, tuple[str, ...]]]:
+    if not isinstance(source, Aliases):
+        return ((phrase, (phrase,)) for phrase in entries(source))
+    return ((name, (row,) if isinstance(row, str) else tuple(row)) for name, row in source.items())
 
 
 @declares(Trait.BUILT_IN | Trait.STATELESS | Trait.COUNTS)
 class Phrases(CountingMapper):
     """A mapper that gives (phrase, 1) for each occurrence in a record. Each phrase is counted on its own.
 
-    Each source is a list of phrases, or the path of a file with one a line.
+    Each source is a list of phrases, or the path of a file with one a line. Each of `aliases` is a name under
+    which several phrases are counted as one.
     """
 
-    def __init__(self, *sources: WordList, regex: bool = False, ignore_case: bool = False) -> None:
-        given = [phrase for source in sources for phrase in entries(source)]
-        for phrase in given:
-            _check(phrase)
-        if not given:
+    def __init__(
+        self,
+        *sources: WordList | Aliases,
+        aliases: Mapping[str, Iterable[str]] | None = None,
+        regex: bool = False,
+        ignore_case: bool = False,
+        whole_words: bool = False,
+    ) -> None:
+        rows: dict[str, tuple[str, ...]] = {}
+        for name, row in chain.from_iterable(map(_rows_of, (*sources, Aliases(aliases or {})))):
+            for phrase in row or [""]:
+                _check(phrase)
+            if rows.setdefault(name, row) != row:
+                raise UsageError(f"two rows are called {name!r}; give all its phrases in one alias")
+        if not rows:
             raise UsageError("there are no phrases to count")
-        self.phrases = tuple(dict.fromkeys(given))
-        self.set: PhraseSet = (Patterns if regex else Literals)(self.phrases, ignore_case)
+        self.phrases = tuple(rows)
+        self.set: PhraseSet = (Patterns if regex else Literals)(list(rows.values()), ignore_case, whole_words)
         self.list_files = as_side_files(*sources)
 
     def map(self, key: Any, record: Record) -> Pairs[str, Any]:
@@ -46,7 +71,7 @@ class Phrases(CountingMapper):
         return chain.from_iterable(repeat((self.phrases[place], 1), count) for place, count in sorted(scan.finish()))
 
     def operator(self, shape: Shape) -> MakeOperator | None:
-        return partial(PhraseCounter, self.set, self.phrases, shape, False) if shape in TEXT_SHAPES else None
+        return partial(PhraseCounter, self.set, self.phrases, shape, []) if shape in TEXT_SHAPES else None
 
 
 def _texts(record: Record) -> tuple[str, ...]:
@@ -68,13 +93,13 @@ def _check(phrase: object) -> None:
 
 
 class PhraseCounter(TextCounter):
-    """Gives each phrase's count under its item or, with no `items`, under its place."""
+    """Gives each phrase's count under its item or, with no `items`, under its place. `marks` are given as well."""
 
     def __init__(
-        self, phrases: PhraseSet, items: tuple[Any, ...] | None, shape: Shape, by_path: bool, sink: Sink, budget: int
+        self, phrases: PhraseSet, items: tuple[Any, ...] | None, shape: Shape, marks: list[Any], sink: Sink, budget: int
     ) -> None:
-        super().__init__(sink, budget, by_path)
-        self.target, self.items, self.shape = sink, items, shape
+        super().__init__(sink, budget)
+        self.target, self.items, self.shape, self.marks = sink, items, shape, marks
         self.search = phrases.scan(wrapped=shape not in (Shape.LINE, Shape.CELLS))
         if shape is Shape.RUNNING_LINE:
             self.gap = BARRIER
@@ -96,25 +121,23 @@ class PhraseCounter(TextCounter):
         super().end()
 
     def close(self) -> None:
-        counts, path, items = self.search.finish(), self.path, self.items
+        counts, items = self.search.finish(), self.items
         self.saved += sum(count - 1 for _, count in counts)
-        self.target.drain(
-            [(items[place] if items else place, count if path is None else (path, count)) for place, count in counts]
-        )
+        self.target.drain(self.marks + [(items[place] if items else place, count) for place, count in counts])
 
 
+@declares(Trait.BUILT_IN | Trait.STATELESS | Trait.COUNTS)
 class PhrasePlaces(CountingMapper):
-    """Gives (a phrase's place, count). `by_file`, the count is (path, count), and one more pair marks each file."""
+    """Gives (a phrase's place, count). `in_groups`, one more pair marks each group, though it may have no match."""
 
-    def __init__(self, phrases: PhraseSet, by_file: bool) -> None:
-        self.set, self.by_file = phrases, by_file
-        declares(Trait.BUILT_IN | Trait.STATELESS | (Trait.COUNTS_BY_PATH if by_file else Trait.COUNTS))(self)
+    def __init__(self, phrases: PhraseSet, in_groups: bool) -> None:
+        self.set, self.marks = phrases, [(_GROUP_MARK, 0)] * in_groups
 
     def setup(self) -> Pairs[int, Any]:
         # One search for each record would cost more than the searching itself, so records wait for company.
         self.waiting: dict[bool, list[str]] = {True: [], False: []}
         self.size = 0
-        return [(_FILE_MARK, (self.split.path, 0))] * self.by_file
+        return self.marks
 
     def map(self, key: Any, record: Record) -> Pairs[int, Any] | None:
         texts = _texts(record)
@@ -131,11 +154,11 @@ class PhrasePlaces(CountingMapper):
                 pairs += scan.finish()
                 texts.clear()
         self.size = 0
-        return [(place, (self.split.path, count)) for place, count in pairs] if self.by_file else pairs
+        return pairs
 
     def operator(self, shape: Shape) -> MakeOperator | None:
         is_text = shape in (*TEXT_SHAPES, Shape.RUNNING_LINE)
-        return partial(PhraseCounter, self.set, None, shape, self.by_file) if is_text else None
+        return partial(PhraseCounter, self.set, None, shape, self.marks) if is_text else None
 
 
 @built_in
@@ -153,24 +176,26 @@ class Totals(Reducer):
 
     def cleanup(self) -> Pairs[int, tuple[str, int]]:
         self.counters["matches"] += sum(self.counts)
+        _count_absent(self, (place for place, count in enumerate(self.counts) if not count))
         return enumerate(zip(self.phrases, self.counts, strict=True))
 
 
 @built_in
-class RowsByFile(Reducer):
-    """As `Totals`, with a row for every phrase and file."""
+class RowsByGroup(Reducer):
+    """As `Totals`, with a row for every phrase and group."""
 
-    def __init__(self, phrases: tuple[str, ...]) -> None:
-        self.phrases = phrases
+    def __init__(self, phrases: tuple[str, ...], grouping: Grouping) -> None:
+        self.phrases, self.grouping = phrases, grouping
 
     def setup(self) -> None:
-        self.paths: list[str] = []
+        self.groups: list[tuple[str, str]] = []  # each one's label and name
         self.done = 0
 
     def reduce(self, place: int, postings: Iterator[tuple[str, int]]) -> Pairs[int, tuple[Any, int]]:
         counts = dict(add_postings(postings))
-        if place == _FILE_MARK:
-            self.paths = list(counts)
+        if place == _GROUP_MARK:
+            labels = sorted(counts, key=lambda label: key_bytes(self.grouping.rank(label)))
+            self.groups = [(label, self.grouping.name(label)) for label in labels]
             return []
         self.counters["matches"] += sum(counts.values())
         return chain(self._zeros(place), self._rows(place, counts))
@@ -180,10 +205,16 @@ class RowsByFile(Reducer):
 
     def _zeros(self, stop: int) -> Pairs[int, tuple[Any, int]]:
         places, self.done = range(self.done, stop), stop + 1
+        _count_absent(self, places)
         return (row for place in places for row in self._rows(place, {}))
 
     def _rows(self, place: int, counts: dict[str, int]) -> Pairs[int, tuple[Any, int]]:
-        return [(place, ((self.phrases[place], path), counts.get(path, 0))) for path in self.paths]
+        return [(place, ((self.phrases[place], name), counts.get(label, 0))) for label, name in self.groups]
+
+
+def _count_absent(reducer: Totals | RowsByGroup, places: Iterable[int]) -> None:
+    if count := sum("|" in reducer.phrases[place] for place in places):
+        reducer.counters[ABSENT_WITH_BAR] += count
 
 
 @built_in
@@ -223,24 +254,51 @@ class PhraseInput(InputFormat):
         return RunningText(format, self.set.might_span) if type(format) is Lines else format
 
 
-def phrases(mapper: Phrases | WordList, *, input: InputFormat | None = None, by_file: bool = False) -> Job:
-    """A job that gives (phrase, count), or ((phrase, path), count), in the order given and with zeros included.
+def phrases(
+    mapper: Phrases | WordList,
+    *,
+    input: InputFormat | None = None,
+    by: Field | None = None,
+    by_file: bool = False,
+    by_section: str | None = None,
+    context: int | None = None,
+) -> Job:
+    """A job that gives (phrase, count), or ((phrase, group), count), in the order given and with zeros included.
+
+    With `context`, it gives ((path, line), (before, match, after)) for each match, with that much on each side.
 
     In plain text, a space in a literal phrase also matches a line break with the blanks around it. In
     Chinese and Japanese, one line break is nothing.
     """
     mapper = mapper if isinstance(mapper, Phrases) else Phrases(mapper)
-    input = input or Records()
+    input, grouping = input or Records(), grouping_of(by, by_file, by_section)
+    if context is not None:
+        return _in_context(mapper, input, grouping, context)
     # Lines, and Records with its plain files, are the formats that give Lines for a file.
-    is_running = mapper.set.spans_lines and type(input) in (Lines, Records)
+    if mapper.set.spans_lines and type(input) in (Lines, Records) and by is None:
+        input = PhraseInput(input, mapper.set)
+    places = PhrasePlaces(mapper.set, grouping is not None)
     counting = Job(
-        PhrasePlaces(mapper.set, by_file),
-        (RowsByFile if by_file else Totals)(mapper.phrases),
-        combiner=None if by_file else Sum(),
-        input=PhraseInput(input, mapper.set) if is_running else input,
+        InGroups(places, grouping, as_postings=True) if grouping else places,
+        RowsByGroup(mapper.phrases, grouping) if grouping else Totals(mapper.phrases),
+        combiner=None if grouping else Sum(),
+        input=grouping.input(input) if grouping else input,
         files=mapper.list_files,
         name="phrases",
     )
+    group = [grouping.column] if grouping else []
+    output = Answer(("phrase", *group, "count"), Question("phrases", "".join(group), is_ranked=False))
     # A step of its own, so that the rows are the same however many partitions the last step is given.
-    output = Text(escape=True, columns=("phrase", *["path"] * by_file, "count"))
     return counting.then(Job(None, drop_places, partitioner=InOrder(len(mapper.phrases)), output=output))
+
+
+def _in_context(mapper: Phrases, input: InputFormat, grouping: Grouping | None, characters: int) -> Job:
+    from .concordance import Concordance, NumberedLines
+
+    if grouping:
+        raise UsageError("--context lists matches, so it has no groups; each row names its file and line")
+    if not isinstance(characters, int) or not 0 <= characters <= limits.CONTEXT:
+        raise UsageError(f"the context is from 0 to {limits.CONTEXT:,} characters, not {characters!r}")
+    output = Answer(("path", "line", "before", "match", "after"), Question("context"))
+    listing = Concordance(mapper.set, characters)
+    return Job(listing, input=NumberedLines(input), output=output, files=mapper.list_files, name="phrases")

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
+from itertools import chain, islice, takewhile
 from typing import IO, Any, NamedTuple
 
 from ..configuration import as_configuration, using
@@ -24,15 +25,26 @@ class Entry(NamedTuple):
 def lookup(
     index: str | os.PathLike[str], words: Iterable[str], *, config: Mapping[str, Any] | None = None
 ) -> list[Entry]:
-    """The entry of each word in an index folder. Words are normalised as the index's own were."""
+    """The entry of each word in an index folder. Words are normalised as the index's own were.
+
+    One that ends in * gives every word that starts so.
+    """
     with using(as_configuration(config)):
         return _look_up(os.fspath(index), words)
 
 
 def _look_up(folder: str, words: Iterable[str]) -> list[Entry]:
     query, parts = _read_metadata(folder)
-    tokens = [as_stored(token) for word in ([words] if isinstance(words, str) else words) for token in query(word)]
-    return [_find(os.path.join(folder, f"part-r-{hash_partition(token, parts):05}"), token) for token in tokens]
+    entries = []
+    for word in [words] if isinstance(words, str) else words:
+        stem = word.rstrip("*") or word
+        tokens = list(map(as_stored, query(stem)))
+        for place, token in enumerate(tokens, 1):
+            is_prefix = stem != word and place == len(tokens)
+            numbers = range(parts) if is_prefix else [hash_partition(token, parts)]
+            found = (_find(os.path.join(folder, f"part-r-{number:05}"), token, is_prefix) for number in numbers)
+            entries += sorted(chain.from_iterable(found)) or [Entry(token + "*" * is_prefix, 0, {})]
+    return entries
 
 
 def _read_metadata(index: str) -> tuple[Callable[[str], list[str]], int]:
@@ -79,26 +91,30 @@ def _open_part(path: str) -> IO[bytes]:
     return found.open()
 
 
-def _find(part: str, word: str) -> Entry:
-    path = without_credentials(part)
+def _find(part: str, word: str, is_prefix: bool = False) -> list[Entry]:
+    path, wanted = without_credentials(part), word.encode("utf-8", "surrogatepass")
     with reading(path), _open_part(part) as file:
         size = file.seek(0, os.SEEK_END)
         file.seek(max(size - 1, 0))
         is_whole = file.read() in (b"", b"\n")
-        row = _search(file, size, word.encode("utf-8", "surrogatepass"))
+        file.seek(_search(file, size, wanted))
+        start = wanted if is_prefix else wanted + b"\t"
+        rows = list(takewhile(lambda row: row.startswith(start), islice(file, None if is_prefix else 1)))
     try:
         if not is_whole:
             raise ValueError("it is cut short")
-        if not row:
-            return Entry(word, 0, {})
-        _, total, *postings = row.decode().removesuffix("\n").split("\t")
-        return Entry(word, int(total), {name: int(count) for name, count in (each.rsplit(":", 1) for each in postings)})
+        return list(map(_entry, rows))
     except ValueError as error:
         raise InputError(f"{path} is damaged ({error}); build the index again") from None
 
 
-def _search(file: IO[bytes], size: int, word: bytes) -> bytes:
-    """The word's row, or nothing. If there is one, it starts from `low`, which starts a row, to before `high`."""
+def _entry(row: bytes) -> Entry:
+    word, total, *postings = row.decode().removesuffix("\n").split("\t")
+    return Entry(word, int(total), {name: int(count) for name, count in (each.rsplit(":", 1) for each in postings)})
+
+
+def _search(file: IO[bytes], size: int, word: bytes) -> int:
+    """Where the first row starts whose word is not before this one. Every row that starts before `low` is."""
     low, high = 0, size
     while low < high:
         middle = (low + high) // 2
@@ -111,6 +127,6 @@ def _search(file: IO[bytes], size: int, word: bytes) -> bytes:
         row = file.readline()
         found = row.partition(b"\t")[0]
         if found == word:
-            return row
+            return start
         low, high = (start + len(row), high) if found < word else (low, middle)
-    return b""
+    return low

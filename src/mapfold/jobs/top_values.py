@@ -1,24 +1,24 @@
 """The most frequent values of a log or table."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 from ..components import InputFormat, Pairs, Shape, Trait, declares
 from ..errors import BadRecord, InputError, UsageError
+from ..folds import Sum
 from ..formats.output.pairs_as_rows import Stretching
 from ..formats.records import Records
-from ..formats.tables.delimited import Delimited, Dialect
+from ..formats.tables.delimited import WHOLE_LINES, Delimited
 from ..formats.tables.selection import Selection, column_of, normal, parse_fields
 from ..formats.tables.settings import Settings
 from ..formats.tables.tabular import Layout
 from ..job import Job
 from ..kernels import FieldCounter, Operator, Sink
-from ..planning.steps import CountingMapper, MakeOperator
+from ..planning.steps import CountingMapper, MakeOperator, Step
 from ..tokens.patterns import compiled
-from .ranking import Order, ranking
-
-_WHOLE_LINES = Dialect("\n", trims=False)
+from .groups import Form, Grouping, column_name, grouping_of, with_fields
+from .ranking import CellOrder, Order, ValueOrder, ranking
 
 
 @declares(Trait.BUILT_IN | Trait.STATELESS | Trait.COUNTS)
@@ -80,7 +80,7 @@ class Field(CountingMapper):
         return None
 
     def _counter(self, shape: Shape, sink: Sink, budget: int) -> Operator:
-        cutting = (self.dialect(), self.columns) if self.columns else (_WHOLE_LINES(), [0])
+        cutting = (self.dialect(), self.columns) if self.columns else (WHOLE_LINES(), [0])
         return FieldCounter(sink, budget, self._items, cutting if shape is Shape.LINE else None, not self.pattern)
 
 
@@ -88,15 +88,64 @@ def top(
     *fields: int | str,
     input: InputFormat | None = None,
     pattern: str | None = None,
-    n: int | None = 10,
+    n: int | Literal["auto"] | None = "auto",
     min_count: int = 1,
     sort: Order = "count",
+    by: int | str | None = None,
+    by_file: bool = False,
+    by_section: str | None = None,
+    sum: int | str | None = None,
+    mean: int | str | None = None,
+    distinct: int | str | None = None,
 ) -> Job:
-    """A job that gives (value, count), most frequent first. `top(3)` is short for `top(input=Records(fields=3))`."""
+    """A job that gives (value, count), most frequent first. `top(3)` is short for `top(input=Records(fields=3))`.
+
+    In groups, it gives ((value, group), count). `sum`, `mean` or `distinct` of a field takes the place of the count.
+    By default it keeps ten rows of each group or, if they are sorted by item, all.
+    """
     if input is None:
         input, fields = Records(fields=fields), ()
     elif fields and isinstance(input, Records):
         raise UsageError("give the fields to the input, as in top(input=mf.Records(fields=...))")
     chosen = input.selection.fields if isinstance(input, Records) else fields
-    columns = [field if isinstance(field, str) else f"field {field}" for field in chosen]
-    return ranking("top", Field(*fields, pattern=pattern), input, columns or [Stretching("item")], n, min_count, sort)
+    columns = list(map(column_name, chosen)) or [Stretching("item")]
+    limit = (10 if sort == "count" else None) if n == "auto" else n
+    rank = partial(ranking, "top", columns=columns, n=limit, min_count=min_count, sort=sort)
+    grouping = grouping_of(by, by_file, by_section)
+    measures = {name: field for name, field in dict(sum=sum, mean=mean, distinct=distinct).items() if field is not None}
+    if not grouping and not measures:
+        return rank(Field(*fields, pattern=pattern), input, order=ValueOrder(None) if sort == "item" else None)
+    if not isinstance(input, Records):
+        raise UsageError("groups and measures need input=mf.Records(...)")
+    from .measures import Rows
+
+    forms = [Form(pattern), *[Form()] * (len(chosen) - 1 if chosen else 1)]
+    forms[0]("")  # refuses a wrong pattern now
+    if measures:
+        return _measured(rank, input, grouping, forms, measures, min_count)
+    assert grouping
+    return rank(Rows(grouping, forms), grouping.input(input), order=CellOrder(grouping))
+
+
+def _measured(
+    rank: Callable[..., Job],
+    records: Records,
+    grouping: Grouping | None,
+    forms: list[Form],
+    measures: Mapping[str, int | str],
+    min_count: int,
+) -> Job:
+    from .measures import DecimalSum, Rows, TotalOrder, ValueForm, WithoutLastCell
+
+    fields = [field for given in measures.values() for field in parse_fields(given)]
+    if len(fields) > 1:
+        raise UsageError("give one field to only one of --sum, --mean and --distinct")
+    (kind,), name = measures, column_name(fields[0])
+    records = with_fields(records, f"--{kind}").choosing((*records.selection.fields, *fields))
+    input = grouping.input(records) if grouping else records
+    if kind == "distinct":
+        job = rank(WithoutLastCell(), input, order=CellOrder(grouping), measure=f"distinct {name}")
+        return job.replace(steps=[Step(Rows(grouping, [*forms, ValueForm()]), Sum(), any_order=True), *job.steps])
+    mapper = Rows(grouping, forms, fields[0], counts_rows=kind == "mean" or min_count > 1)
+    order = TotalOrder(grouping, kind == "mean", min_count)
+    return rank(mapper, input, order=order, fold=DecimalSum(), measure=f"{kind} of {name}")

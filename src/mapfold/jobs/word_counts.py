@@ -9,13 +9,15 @@ from .. import limits
 from ..components import InputFormat, Pairs, Shape, Trait, declares
 from ..errors import UsageError
 from ..formats.records import Record, Records, texts_of
+from ..formats.tables.selection import Field
 from ..job import Job
 from ..kernels import NgramCounter, Operator, Sink, WordCounter
 from ..planning.steps import TEXT_SHAPES, CountingMapper, MakeOperator
 from ..tokens.lists import WordList, as_side_files
 from ..tokens.tokenizer import Tokenizer
 from .distinct import distinct
-from .ranking import Order, ranking
+from .groups import InGroups, grouping_of
+from .ranking import Order, RowOrder, ranking
 
 
 @declares(Trait.BUILT_IN | Trait.STATELESS | Trait.COUNTS)
@@ -35,11 +37,19 @@ class Words(CountingMapper):
         dictionary: WordList = (),
         ngram: int = 1,
         once: bool = False,
+        min_length: int = 1,
+        stop_language: str | Iterable[str] = (),
     ) -> None:
         if not isinstance(ngram, int) or not 1 <= ngram <= limits.NGRAM:
             raise UsageError(f"an n-gram has from 1 to {limits.NGRAM:,} tokens, not {ngram!r}")
         self.tokenizer = Tokenizer(
-            tokens, pattern=pattern, keep_case=keep_case, stopwords=stopwords, dictionary=dictionary
+            tokens,
+            pattern=pattern,
+            keep_case=keep_case,
+            stopwords=stopwords,
+            dictionary=dictionary,
+            min_length=min_length,
+            stop_language=stop_language,
         )
         self.ngram, self.once = ngram, once
         self.list_files = as_side_files(stopwords, dictionary)
@@ -72,7 +82,13 @@ def words(
     n: int | None = None,
     min_count: int = 1,
     sort: Order = "count",
+    by: Field | None = None,
+    by_file: bool = False,
+    by_section: str | None = None,
 ) -> Job:
-    """A job that gives (word, count), most frequent first."""
-    mapper = mapper or Words()
-    return ranking("words", mapper, input or Records(), ["word"], n, min_count, sort, mapper.list_files)
+    """A job that gives (word, count), or in groups ((word, group), count), most frequent first."""
+    mapper, input = mapper or Words(), input or Records()
+    rest = ["word"], n, min_count, sort, mapper.list_files
+    if grouping := grouping_of(by, by_file, by_section):
+        return ranking("words", InGroups(mapper, grouping), grouping.input(input), *rest, RowOrder(grouping))
+    return ranking("words", mapper, input, *rest)

@@ -15,8 +15,10 @@ if TYPE_CHECKING:
     from .counting.automaton import Automaton, AutomatonSearch
     from .counting.counters import TextCounter
     from .counting.fields import FieldCounter
+    from .counting.groups import GroupedCounter, GroupLimiter, GroupRanker
     from .counting.normalizer import Normalizer, as_line, readable
     from .counting.postings import add_postings, postings_row
+    from .counting.rows import CellForms, DecimalAdder, LastCellCounter, RowCounter
     from .counting.word_set import WORD_END, WordSet
     from .counting.words import NgramCounter, WordCounter
     from .counting.wrapping import Unwrapper, has_closed_gap
@@ -66,11 +68,12 @@ else:
 
 __all__ = [
     "BLANKS", "RUNAWAY_QUOTE", "WORD_END", "AccessLogSplitter", "Adder", "Automaton", "AutomatonSearch", "Batch",
-    "BucketReader", "BucketWriter", "CellFilter", "CharacterTable", "Collector", "ColumnSplitter", "CountAdder",
-    "CountRanker", "DelimitedSplitter", "EmptyingRule", "Extreme", "FieldCounter", "FoldAccumulator", "Folded",
-    "HashCollector", "JsonSplitter", "KeyFieldOrder", "KeyFieldPartitioner", "LineReader", "LineSplitter", "MapMachine",
-    "MeanAdder", "Merge", "MethodCaller", "NgramCounter", "Normalizer", "Operator", "PaddingAdder", "PairSplitter",
-    "PairWriter", "ParagraphSplitter", "Partitioner", "Ranker", "ReduceMachine", "Regex", "Router", "Sink", "Splitter",
+    "BucketReader", "BucketWriter", "CellFilter", "CellForms", "CharacterTable", "Collector", "ColumnSplitter",
+    "CountAdder", "CountRanker", "DecimalAdder", "DelimitedSplitter", "EmptyingRule", "Extreme", "FieldCounter",
+    "FoldAccumulator", "Folded", "GroupLimiter", "GroupRanker", "GroupedCounter", "HashCollector", "JsonSplitter",
+    "KeyFieldOrder", "KeyFieldPartitioner", "LastCellCounter", "LineReader", "LineSplitter", "MapMachine", "MeanAdder",
+    "Merge", "MethodCaller", "NgramCounter", "Normalizer", "Operator", "PaddingAdder", "PairSplitter", "PairWriter",
+    "ParagraphSplitter", "Partitioner", "Ranker", "ReduceMachine", "Regex", "Router", "RowCounter", "Sink", "Splitter",
     "TextCounter", "TextWriter", "Unwrapper", "Values", "WholeSplitter", "WordCounter", "WordMapper", "WordNeedsLine",
     "WordSet", "add_postings", "add_rows", "as_line", "bytes_in_lines", "check_partition_names", "check_summable",
     "copy_merged", "copy_pairs", "count_filled_lines", "count_lines", "drain_lines", "end_of_last_blank_line",

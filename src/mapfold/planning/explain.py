@@ -39,7 +39,7 @@ def _stages(planned: PhysicalStep, shapes: Sequence[Shape | None]) -> Iterator[t
     if step.reducer is not None:
         yield "combine", _combining(planned)
     if planned.shuffle is Shuffle.HASH:
-        yield "shuffle", "by hash, with no sort, because a fold's results are ranked"
+        yield "shuffle", "by hash, with no sort, because a fold's results are ranked" + " later" * step.any_order
     elif planned.shuffle is not Shuffle.NONE:
         chooser = name_of(step.partitioner) if step.partitioner else "Hadoop's hash"
         groups = f", grouped by {name_of(step.group_by)}" if step.group_by else ""
@@ -47,7 +47,8 @@ def _stages(planned: PhysicalStep, shapes: Sequence[Shape | None]) -> Iterator[t
         yield "shuffle", f"{step.partitions} partition(s) by {chooser}{groups}; {order}"
     yield "reduce", _reducing(planned)
     if step.ranked:
-        yield "top", f"{'all' if step.limit is None else step.limit}, by {step.ranked}, across all partitions"
+        scope = step.order or "across all partitions"
+        yield "top", f"{'all' if step.limit is None else step.limit}, by {step.ranked}, {scope}"
 
 
 def mapping(planned: PhysicalStep, shape: Shape | None) -> str:

@@ -76,7 +76,7 @@ class PhysicalStep(NamedTuple):
 
     @property
     def ranks_counts(self) -> bool:
-        return self.shuffle is Shuffle.HASH and self.counts_items
+        return self.shuffle is Shuffle.HASH and self.counts_items and not self.step.order
 
 
 class Plan(NamedTuple):

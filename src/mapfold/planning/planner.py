@@ -64,7 +64,8 @@ def _shuffle(step: Step, is_traced: bool) -> Shuffle:
     if step.reducer is None:
         return Shuffle.ROUTE if step.partitioner and not step.ranked else Shuffle.NONE
     # A fold sees no keys, and a ranking has an order of its own, so nothing could show the shuffle's.
-    is_unseen = isinstance(step.reducer, Fold) and step.ranked and not (step.partitioner or step.group_by or is_traced)
+    is_reordered = isinstance(step.reducer, Fold) and (step.ranked or step.any_order)
+    is_unseen = is_reordered and not (step.partitioner or step.group_by or is_traced)
     return Shuffle.HASH if is_unseen else Shuffle.SORT
 
 
@@ -82,6 +83,7 @@ def _operators(step: Step, aggregate: Aggregate) -> dict[Shape, MakeOperator]:
     mapper = step.mapper
     if not isinstance(mapper, CountingMapper) or step.group_by or step.partitioner:
         return {}
-    adds_up = has_trait(mapper, Trait.COUNTS) and aggregate.is_stock and isinstance(aggregate.combiner, Sum)
+    gives_numbers = has_trait(mapper, Trait.COUNTS) or has_trait(mapper, Trait.MEASURES)
+    adds_up = gives_numbers and aggregate.is_stock and isinstance(aggregate.combiner, Sum)
     adds_by_path = has_trait(mapper, Trait.COUNTS_BY_PATH) and step.reducer and is_built_in(step.reducer)
     return {shape: make for shape in Shape if (adds_up or adds_by_path) and (make := mapper.operator(shape))}

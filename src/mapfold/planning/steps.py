@@ -27,6 +27,16 @@ MakeOperator = Callable[[Sink, int], Operator]  # is given the sink and a budget
 TEXT_SHAPES = (Shape.LINE, Shape.PARAGRAPH, Shape.FILE, Shape.CELLS)  # those whose records are text, or cells of it
 
 
+class RankOrder(Protocol):
+    """A built-in's own way to rank."""
+
+    def ranker(self, *arguments: Any) -> Sink:
+        """Takes the place of a Ranker, and its arguments."""
+
+    def limiter(self, sink: Sink, limit: int | None) -> Sink:
+        """Is given the ranked pairs, and hands those that are kept to the sink."""
+
+
 class Step(NamedTuple):
     mapper: Mapper | Function | None = None
     reducer: Reducer | Fold | Function | None = None
@@ -37,6 +47,8 @@ class Step(NamedTuple):
     ranked: Literal["value", "key"] | None = None
     limit: int | None = None
     least: int | None = None  # a ranking leaves out lower counts
+    order: RankOrder | None = None
+    any_order: bool = False  # the next step's answer is the same in whatever order this one gives its pairs
 
     @property
     def combining(self) -> Reducer | Fold | Function | None:

@@ -34,6 +34,8 @@ class Reduction:
         with blaming("the output format", self.attempt.plan.output):
             if self.planned.ranks_counts:
                 merge.unwrap_counts(sink, self.step.limit, self.step.ranked == "value")
+            elif self.step.order:
+                merge.unwrap(self.step.order.limiter(sink, self.step.limit), None)
             else:
                 merge.unwrap(sink, self.step.limit)
 

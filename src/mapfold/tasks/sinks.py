@@ -46,7 +46,7 @@ def open_sink(
         opened.pairs, opened.partition_names = shuffle.close()
     elif writes is Writes.RANKING:
         runs, step = _Runs(attempt, KeyLayout()), planned.step
-        ranker = CountRanker if planned.ranks_counts else Ranker
+        ranker = step.order.ranker if step.order else CountRanker if planned.ranks_counts else Ranker
         yield (
             opened := OpenSink(
                 ranker(runs.spill, budget, runs.block_size, step.ranked == "value", step.limit, step.least)

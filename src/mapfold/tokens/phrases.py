@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 from ..kernels import Unwrapper, has_closed_gap, needs_no_normalising, with_lf
@@ -22,7 +22,7 @@ _CONTEXT = 6  # the bytes on each side of a line break that decide whether a phr
 
 
 class PhraseSet:
-    """Phrases, known by their places in the list."""
+    """Rows of phrases, known by their places in the list. A row has several if they are aliases."""
 
     spans_lines = False
 
@@ -56,33 +56,54 @@ class Scan:
 
 
 class Literals(PhraseSet):
-    def __init__(self, phrases: Sequence[str], ignore_case: bool) -> None:
-        self.ignore_case = ignore_case
+    def __init__(self, rows: Sequence[Sequence[str]], ignore_case: bool, whole_words: bool) -> None:
+        self.ignore_case, self.whole_words = ignore_case, whole_words
+        phrases = list(chain.from_iterable(rows))
+        self.has_aliases = len(phrases) > len(rows)
+        self.rows: Sequence[int] = range(len(rows))  # of each needle
+        if self.has_aliases:
+            self.rows = [place for place, row in enumerate(rows) for _ in row]
         # What a text must hold for normalising to change a count. None if that could be anything past ASCII.
         self.signs: list[bytes] | None = None
         joined = bytes(with_lf(self.plain(BARRIER.join(map(str.encode, phrases)))))
         needles, used = joined.split(BARRIER), joined.replace(BARRIER, b"")
-        if used.isascii():
+        if used.isascii() and not whole_words:
             self.signs = [*_MARKS, *(twin for sign, twin in _TWINS.items() if sign in used)]
             self.signs += _NO_BREAK_SPACES if b" " in used else ()
         self.has_breaks = b"\n" in used
         wrapping = list(map(_wraps, needles))
+        if self.has_aliases:  # a row's phrases are looked for in the same text
+            exact = {row for row, wraps in zip(self.rows, wrapping, strict=True) if not wraps}
+            wrapping = [row not in exact for row in self.rows]
         spanning = [each for each, wraps in zip(needles, wrapping, strict=True) if _may_span(each, wraps)]
         self.spans_lines, self.spanning = bool(spanning), BARRIER.join([b"", *spanning, b""])
-        self.all = self.exact = Needles(needles)
-        self.unwrapped = Needles([])
-        if any(map(_wraps, spanning)):
-            self.unwrapped = Needles(needles, wrapping)
-            self.exact = Needles(needles, [not wraps for wraps in wrapping])
+        self.all, self.wrapping, self.needs_unwrapping = Needles(needles), wrapping, any(map(_wraps, spanning))
 
-    def plain(self, text: bytes | bytearray) -> bytes | bytearray:
-        """UTF-8 in the form in which it is compared: composed, with ordinary spaces, and maybe without case."""
+    @cached_property
+    def by_wrapping(self) -> tuple[Needles, Needles]:
+        """The needles for lines as they are, and those for unwrapped text."""
+        needles = self.all.needles
+        return Needles(needles, [not wraps for wraps in self.wrapping]), Needles(needles, self.wrapping)
+
+    def search(self, needles: Needles) -> Any:
+        if not self.has_aliases and not self.whole_words:
+            return needles.search()
+        from .matches import Finder
+
+        return Finder(needles, self.rows, self.whole_words)
+
+    def plain(self, text: bytes | bytearray, in_full: bool = False) -> bytes | bytearray:
+        """UTF-8 in the form in which it is compared: composed, with ordinary spaces, and maybe without case.
+
+        Unless it is wanted `in_full`, that is skipped where it could change no count.
+        """
+        signs = None if in_full else self.signs
         if not self.ignore_case:
-            return _normal(text, self.signs)
+            return _normal(text, signs)
         if text.isascii():
             return text.lower()
         # Folding can decompose a letter, and treats a few marks differently until they are composed.
-        return _normal(_folded(text), self.signs)
+        return _normal(_folded(text), signs)
 
     def scan(self, wrapped: bool) -> Scan:
         return _LiteralScan(self, wrapped)
@@ -104,16 +125,16 @@ class Literals(PhraseSet):
         seam = (left.decode()[-1] + right.decode()[0]).encode()
         if has_closed_gap(seam) and seam in self.spanning:
             return True
-        sizes = range(_CONTEXT + 1)
+        sizes = range(_CONTEXT + 1 if self._gaps else 0)
         return any((left[max(len(left) - i, 0) :], right[:j]) in self._gaps for i in sizes for j in sizes)
 
 
 class _LiteralScan(Scan):
     def __init__(self, phrases: Literals, wrapped: bool) -> None:
         self.phrases = phrases
-        self.wraps = wrapped and bool(phrases.unwrapped.needles)
-        self.needles = (phrases.exact, phrases.unwrapped) if self.wraps else (phrases.all, Needles([]))
-        self.exact, self.unwrapped = (needles.search() for needles in self.needles)
+        self.wraps = wrapped and phrases.needs_unwrapping
+        self.needles = phrases.by_wrapping if self.wraps else (phrases.all, Needles([]))
+        self.exact, self.unwrapped = map(phrases.search, self.needles)
         self.unwrapper = Unwrapper(True)
 
     def joined(self, texts: bytes | bytearray) -> None:
@@ -130,7 +151,8 @@ class _LiteralScan(Scan):
         if self.wraps:
             self._feed(BARRIER)  # settles what the last line break is
         searches = zip(self.needles, (self.exact, self.unwrapped), strict=True)
-        return [(needles.numbers[index], count) for needles, search in searches for index, count in search.finish()]
+        rows = self.phrases.rows
+        return [(rows[each.numbers[index]], count) for each, search in searches for index, count in search.finish()]
 
     def _feed(self, text: bytes | bytearray) -> None:
         if self.needles[0].needles:
@@ -142,8 +164,15 @@ class _LiteralScan(Scan):
 class Patterns(PhraseSet):
     """Regular expressions. Each is matched in one line or record at a time, and an empty match does not count."""
 
-    def __init__(self, patterns: Sequence[str], ignore_case: bool) -> None:
-        checked = [compiled(composed(pattern)).pattern for pattern in patterns]
+    def __init__(self, rows: Sequence[Sequence[str]], ignore_case: bool, whole_words: bool) -> None:
+        each = ([compiled(composed(pattern)).pattern for pattern in row] for row in rows)
+        # With (?p) the longest alternative wins, and in (?|...) each numbers its own groups.
+        checked = [row[0] if len(row) == 1 else f"(?p)(?|{'|'.join(f'(?:{one})' for one in row)})" for row in each]
+        if whole_words:
+            from .matches import WORD_CHARACTER
+
+            edge = f"(?:(?<!{WORD_CHARACTER})|(?!{WORD_CHARACTER}))"
+            checked = [compiled(f"{edge}(?:{pattern}){edge}").pattern for pattern in checked]
         self.patterns = [f"(?fi){pattern}" for pattern in checked] if ignore_case else checked
 
     def scan(self, wrapped: bool) -> Scan:

@@ -1,5 +1,6 @@
 """What a token is."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import chain, islice, repeat, tee
@@ -26,6 +27,7 @@ from .scripts import (
     is_only_japanese,
     jieba_without,
 )
+from .stop_languages import function_words
 
 KINDS = ("words", "space", "chars")
 STOP = ""  # among tokens, a place that no n-gram spans
@@ -81,6 +83,7 @@ class Tokenizer:
     """The tokeniser of the `words` and `index` jobs. Call it on a text to get the list of its tokens.
 
     `stopwords` and `dictionary` are each a list of words, or the path of a file with one a line.
+    `stop_language` adds the function words of languages such as "zh,en" to the stop words.
     """
 
     def __init__(
@@ -91,7 +94,11 @@ class Tokenizer:
         keep_case: bool = False,
         stopwords: WordList = (),
         dictionary: WordList = (),
+        min_length: int = 1,
+        stop_language: str | Iterable[str] = (),
     ) -> None:
+        if not isinstance(min_length, int) or min_length < 1:
+            raise UsageError(f"the least length of a token is a number from 1 up, not {min_length!r}")
         if tokens not in KINDS:
             raise UsageError(f"tokens must be one of {', '.join(KINDS)}, not {tokens!r}")
         if pattern is not None and tokens != "words":
@@ -99,7 +106,12 @@ class Tokenizer:
         self.kind = tokens if pattern is None else "pattern"
         self.pattern = pattern and compiled(pattern).pattern
         self.keep_case = keep_case or tokens == "space"
-        self.stopwords = word_set(entries(stopwords, lambda word: self.normal_form(self._cleaned(word))))
+        self.min_length = min(min_length, sys.maxsize)
+        common = function_words(stop_language)
+        if self.keep_case:  # a function word is one at the start of a sentence too
+            common = (form for word in common for form in (word, word.capitalize()))
+        lists = (entries(each, lambda word: self.normal_form(self._cleaned(word))) for each in (stopwords, common))
+        self.stopwords = word_set(chain.from_iterable(lists))
         self.dictionary = Dictionary(dictionary, self._cleaned, self.keep_case)
         if self.kind != "words" and (self.dictionary.words is not None or self.dictionary.unwanted):
             raise UsageError("a dictionary applies only to the default tokens, `words`")
@@ -116,7 +128,7 @@ class Tokenizer:
     def __call__(self, text: str) -> list[str]:
         if self.kind == "words" and self.normalizer:
             return self.normalizer(readable(text, True)).split()
-        if self.kind == "space" and self.stopwords is None:
+        if self.kind == "space" and self.stopwords is None and self.min_length == 1:
             return text.split()
         return list(filter(None, self.by_rule(text)))
 
@@ -147,6 +159,8 @@ class Tokenizer:
 
     def _by_rule(self, line: str) -> Iterable[str]:
         tokens, stopwords = self._tokens(self._cleaned(line)), self.stopwords
+        if self.min_length > 1:
+            tokens = (token if len(token) >= self.min_length else STOP for token in tokens)
         return tokens if stopwords is None else (STOP if token in stopwords else token for token in tokens)
 
     def _cleaned(self, text: str) -> str:
@@ -213,7 +227,9 @@ class Tokenizer:
         if self.kind == "pattern" or self.dictionary.mixed:
             return None
         is_words, lower = self.kind != "space", not self.keep_case
-        return Normalizer(self._describe, self._cut_chinese, self._normal_text, self.stopwords, is_words, lower)
+        return Normalizer(
+            self._describe, self._cut_chinese, self._normal_text, self.stopwords, is_words, lower, self.min_length
+        )
 
     def _in_portions(self, record: str, split: Callable[[str], list[str]]) -> Iterable[str]:
         """What `by_rule` gives, with `split` to take normal text apart."""

@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import IO, Any, NamedTuple
 
 from ...components import OutputFormat, built_in, definer_of, is_built_in
+from ...display.question import Question
 from ...kernels import TextWriter
 from .value_text import simplify
 
@@ -24,6 +25,7 @@ class StockOutput(OutputFormat):
 
     suffixes: tuple[str, ...] = ()
     overview = Overview()
+    question = Question()
     schema: Hashable = None  # the columns that `write` found, in a format that takes them from the rows
 
     def __init__(self, columns: Sequence[str] | None = None) -> None:
@@ -36,7 +38,9 @@ class StockOutput(OutputFormat):
             return Text(columns=self.columns)
         from ..by_suffix import FORMATS
 
-        return FORMATS[suffix](columns=self.columns)
+        format = FORMATS[suffix](columns=self.columns)
+        vars(format)["question"] = self.question
+        return format
 
 
 @built_in
@@ -75,6 +79,15 @@ class Text(StockOutput):
         writer = self.writer(file.write)
         writer.drain(pairs)
         writer.close()
+
+
+@built_in
+class Answer(Text):
+    """The output of a built-in job."""
+
+    def __init__(self, columns: Sequence[str], question: Question) -> None:
+        super().__init__(escape=True, columns=columns)
+        self.question = question
 
 
 def is_plain_text(output: OutputFormat) -> bool:

@@ -40,7 +40,8 @@ class CsvOutput(TableOutput):
         return tuple(merged_names(schemas))
 
     def _write(self, names: Sequence[str], rows: Iterable[Row], file: IO[bytes]) -> None:
-        encode = codecs.getincrementalencoder(self.output_encoding)().encode
+        # A built-in's file is likely to be opened in Excel, which reads UTF-8 only after a BOM.
+        encode = codecs.getincrementalencoder("utf-8-sig" if self.question.job else self.output_encoding)().encode
         # The csv module quotes only the line breaks that are in its own line end, so it is given both.
         with_lf = SimpleNamespace(write=lambda line: file.write(encode(f"{line[:-2]}\n")))
         writer = csv.writer(with_lf, delimiter=self.delimiter or ",", lineterminator="\r\n")

@@ -6,6 +6,7 @@ from typing import IO, Any, BinaryIO, cast
 
 from ...components import built_in
 from ...display.report import write_report
+from ...display.text import is_number
 from .base import StockOutput
 from .pairs_as_rows import Rows, batches, cells_of, row_size, set_aside
 from .value_text import simple
@@ -38,11 +39,27 @@ class Html(StockOutput):
                 self._write(list(table.names), rows, key_cells, file)
 
     def _write(self, header: list[str], rows: Iterable[Iterable[Any]], key_cells: int, file: IO[bytes]) -> None:
-        title = self.title or (f"Count by {', '.join(header[:-1])}" if header[-1:] == ["count"] else "Results")
+        question, title = self.question, "Results"
+        if question.job == "context":
+            title = "Phrases in context"
+        elif header[-1:] == ["count"] or question.job == "top":
+            title = f"{header[-1][:1].upper()}{header[-1][1:]} by {', '.join(header[:-1])}"
+        title = self.title or (f"{question.inputs}: {title}" if question.inputs else title)
         shown = (list(map(_shown, row)) for row in rows)
         _, is_cut, total = self.overview
-        write_report(cast(BinaryIO, file), title, header, shown, key_cells=key_cells, total=total, is_cut=is_cut)
+        write_report(
+            cast(BinaryIO, file),
+            title,
+            header,
+            shown,
+            key_cells=key_cells,
+            total=total,
+            is_cut=is_cut,
+            question=question,
+        )
 
 
-def _shown(cell: Any) -> str | int | float:
+def _shown(cell: Any) -> Any:
+    if is_number(cell) and not isinstance(cell, (int, float)):
+        return cell  # a Decimal
     return "" if (text := simple(cell, "backslashreplace")) is None else text

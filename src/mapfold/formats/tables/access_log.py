@@ -1,5 +1,6 @@
 """Web access logs, in the common or combined format of Apache and nginx."""
 
+import functools
 import re
 from collections.abc import Sequence
 from typing import IO, Any, NamedTuple
@@ -10,7 +11,8 @@ from ...kernels import AccessLogSplitter, Splitter
 from .selection import Selection, column_of
 from .tabular import Layout, MakesSplitter, TextTable
 
-NAMES = ("ip", "time", "method", "path", "status", "size", "referer", "agent", "vhost", "extra")
+NAMES = ("ip", "time", "method", "path", "status", "size", "referer", "agent", "vhost", "extra", "date", "hour")
+_MONTHS = (b"jan", b"feb", b"mar", b"apr", b"may", b"jun", b"jul", b"aug", b"sep", b"oct", b"nov", b"dec")
 _ESCAPES = {b'"': b'"', b"\\": b"\\", b"b": b"\b", b"n": b"\n", b"r": b"\r", b"t": b"\t", b"v": b"\v"}
 
 
@@ -24,11 +26,20 @@ def _unescape(raw: bytes) -> bytes:
     return plain.decode("utf-8", "backslashreplace").encode()
 
 
+@functools.lru_cache(1 << 14)
+def _hour_of(time: bytes) -> bytes:
+    """From the usual 31/Jan/2024:23, or from the ISO form that nginx may write."""
+    if (usual := re.match(rb"(\d\d)/(...)/(\d{4}):(\d\d)", time.lower())) and usual[2] in _MONTHS:
+        return b"%s-%02d-%sT%s" % (usual[3], _MONTHS.index(usual[2]) + 1, usual[1], usual[4])
+    iso = re.match(rb"(\d{4}-\d\d-\d\d)[T ](\d\d)", time)
+    return b"T".join(iso.groups()) if iso else b""
+
+
 class _Splitting(NamedTuple):
     gives_all: bool
 
     def __call__(self) -> Splitter:
-        return AccessLogSplitter(_unescape, self.gives_all)
+        return AccessLogSplitter(_unescape, _hour_of, self.gives_all)
 
 
 @built_in
@@ -41,12 +52,14 @@ class AccessLog(TextTable):
             column_of(field, NAMES, "an access log") > NAMES.index("agent") for field in selection.needed
         )
         if self.gives_all and not selection.fields:
-            selection = selection._replace(fields=NAMES)
+            selection = selection._replace(fields=NAMES[: NAMES.index("date")])
         self.selection = selection
         self.places = [column_of(field, NAMES, "an access log") for field in selection.needed]
         for condition, place in zip(selection.conditions, self.places, strict=False):
             if condition.orders and NAMES[place] == "time":
-                raise UsageError("an access log's times do not sort as text; match them, as in 'time ~ ^01/Jan/2020'")
+                raise UsageError(
+                    "an access log's times do not sort as text; use date or hour, as in 'date >= 2020-01-31'"
+                )
 
     def _open_text(self, split: Split, file: Any) -> tuple[IO[bytes], bytearray, str, int]:
         if file.peek(1).startswith(b"\0"):  # a log that was emptied under its writer; the splitter passes over them

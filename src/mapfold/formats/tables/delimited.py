@@ -31,6 +31,9 @@ class Dialect(NamedTuple):
         return DelimitedSplitter(*self)
 
 
+WHOLE_LINES = Dialect("\n", trims=False)
+
+
 @built_in
 class Delimited(TextTable):
     trims = True

@@ -69,7 +69,7 @@ def compares_times(column: Any, condition: Condition) -> bool:
     import pyarrow as pa
 
     is_time = pa.types.is_timestamp(column.type) or pa.types.is_date(column.type) or pa.types.is_time(column.type)
-    return is_time and condition.sign != "~" and condition.value != ""
+    return is_time and "~" not in condition.sign and condition.value != ""
 
 
 def time_verdicts(column: Any, condition: Condition, path: str) -> Any:

@@ -13,13 +13,14 @@ from ...tokens.patterns import compiled
 
 Field = int | str  # a position, from 1, or a name
 
-_CONDITION = r'(?s)\s*("[^"]*"|\S.*?)\s*(!=|<=|>=|==|=|~|<|>)\s*(.*?)\s*'
+_CONDITION = r'(?s)\s*("[^"]*"|\S.*?)\s*(!=|!~|<=|>=|==|=|~|<|>)\s*(.*?)\s*'
 # Only a bare comma ends a name, so that "price, EUR" is one. Any comma ends a number or a name in quotes.
 _LISTED_FIELD = r'(?s)(?:^|,)(\s*(?:"[^"]*"|\d+)\s*(?=,|$)|(?:[^,]|, )*)'
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,9})?"
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _COMPARISONS = {"=": operator.eq, "==": operator.eq, "!=": operator.ne, **_ORDERINGS}
 NO_VALUE = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"})
+_BLANKS = " \t\r\n\v\f"
 _NAMES_SHOWN = 40
 
 
@@ -34,6 +35,10 @@ def folded(name: str) -> str:
 
 def is_number(text: str) -> bool:
     return bool(re.fullmatch(_NUMBER, text))
+
+
+def is_missing(cell: str) -> bool:
+    return cell.strip(_BLANKS).lower() in NO_VALUE
 
 
 @functools.lru_cache(256)
@@ -114,11 +119,13 @@ class Condition(NamedTuple):
     def parse(cls, text: str) -> "Condition":
         parts = re.fullmatch(_CONDITION, text)
         if not parts or (parts[2] == "=" and parts[3].startswith(("<", ">", "~"))) or parts[2] + parts[3][:1] == "<>":
-            raise UsageError(f"{text!r} is not a condition: write FIELD OP VALUE, where OP is one of = != ~ < <= > >=")
+            raise UsageError(
+                f"{text!r} is not a condition: write FIELD OP VALUE, where OP is one of = != ~ !~ < <= > >="
+            )
         field, sign, value = parts.groups()
-        if len(value) > 1 and value[0] == value[-1] and value[0] in "'\"" and sign != "~":
+        if len(value) > 1 and value[0] == value[-1] and value[0] in "'\"" and "~" not in sign:
             value = value[1:-1]
-        if sign == "~":
+        if "~" in sign:
             compiled(normal(value))
         return cls(parse_fields([_parse_field(field)])[0], sign, normal(value))
 
@@ -129,7 +136,7 @@ class Condition(NamedTuple):
     @property
     def comparison(self) -> tuple[str | float | None, tuple[bool, ...]]:
         """What a cell is compared with, if anything, and whether the condition holds below, at and above that."""
-        if self.sign == "~":
+        if "~" in self.sign:
             return None, ()
         number = _number(self.value) if self.orders else None
         outcomes = tuple(_COMPARISONS[self.sign](order, 0) for order in (-1, 0, 1))
@@ -137,8 +144,8 @@ class Condition(NamedTuple):
 
     def __call__(self, cell: str) -> bool:
         cell = normal(cell)
-        if self.sign == "~":
-            return bool(compiled(self.value).search(cell))
+        if "~" in self.sign:
+            return bool(compiled(self.value).search(cell)) == (self.sign == "~")
         compare = _COMPARISONS[self.sign]
         if not self.orders:
             return bool(compare(cell, self.value))
@@ -146,7 +153,7 @@ class Condition(NamedTuple):
             return bool(cell and compare(cell, self.value))
         if (number := _number(cell.strip())) is not None:
             return bool(compare(number, bound))
-        if cell.strip().lower() in NO_VALUE:
+        if is_missing(cell.strip()):
             return False
         raise BadRecord(f"field {self.field} is {cell[:80]!r}, not a number that can be compared with {self.value}")
 

@@ -11,7 +11,7 @@ from .blocks import Block
 from .encoding import from_bom, lenient, to_utf8
 from .lines import Lines
 
-_WINDOW = 1 << 15  # how much is read on each side of a cut, to judge it
+_WINDOWS = (1 << 12, 1 << 15)  # how much is read on each side of a cut to judge it: at first, and if in doubt
 
 
 @built_in
@@ -35,7 +35,7 @@ class RunningText(Lines):
         for piece in lines.cut(split, cutter):
             if held is None:
                 held = piece
-            elif self._is_safe(held, piece):
+            elif any(self._is_safe(held, piece, window) for window in _WINDOWS):
                 yield held
                 held = piece
             else:
@@ -43,16 +43,16 @@ class RunningText(Lines):
         if held:
             yield held
 
-    def _is_safe(self, earlier: Split, later: Split) -> bool:
+    def _is_safe(self, earlier: Split, later: Split, window: int) -> bool:
         with reading(later.path), earlier.open() as before, later.open() as after:
             encoding = later.dealt.encoding if later.dealt else from_bom(after.read(4), self.encoding)[0]
             end = earlier.size - earlier.dealt.bom if earlier.dealt else later.start
-            before.seek(max(end - _WINDOW, 0))
+            before.seek(max(end - window, 0))
             after.seek(0 if later.is_copy else end)
             # The outermost line on each side may be only part of one.
-            above = before.read(min(end, _WINDOW)).splitlines()[end > _WINDOW :]
-            ahead = after.read(_WINDOW)
-            below = ahead.splitlines()[: -1 if len(ahead) == _WINDOW else None]
+            above = before.read(min(end, window)).splitlines()[end > window :]
+            ahead = after.read(window)
+            below = ahead.splitlines()[: -1 if len(ahead) == window else None]
         codec = Block(bytearray(), 0, encoding).codec
         errors = lenient(self.errors)
         texts = ((to_utf8(bytearray(line), codec, errors) for line in side) for side in (above[::-1], below))

@@ -198,7 +198,7 @@ class TextCounter(ByteCounter):
             if not verdict:
                 return PyByteArray_FromStringAndSize(cast(p_char, joined.data), joined.size)
             start: Py_ssize_t = joined.size
-            is_taken: bint = verdict == ROW_COUNTS and self.add_cells(batch)
+            is_taken: bint = verdict == ROW_COUNTS and self.add_cells(batch, 0)
             if is_taken and tries_each:
                 is_taken = self.can_take(bytearray(cast(p_char, joined.data)[start : joined.size]))
             if not is_taken:
@@ -213,9 +213,9 @@ class TextCounter(ByteCounter):
     @final
     @inline
     @exceptval(-1)
-    def add_cells(self, batch: Batch) -> bint:
+    def add_cells(self, batch: Batch, first: Py_ssize_t) -> bint:
         place: Py_ssize_t
-        for place in range(batch.width()):
+        for place in range(first, batch.width()):
             cell: pointer[Cell] = cell_at(batch.splitter, batch.column(place))
             if not cell or batch.splitter.is_nested(batch.column(place)):
                 return False

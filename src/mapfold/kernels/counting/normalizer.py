@@ -27,6 +27,7 @@ from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.mapfold.kernels.c import PyUnicode_DecodeUTF8, trailing_zeros
 
 from ..bytes.buffer import Buffer, extend
+from ..bytes.characters import is_continuation
 from ..bytes.flags import APOSTROPHE, PADDING, gather_flags, is_between, is_letter, is_space, is_word_byte
 from ..bytes.normal import may_pass_mark_limit
 from ..codec.writers import CR, LF
@@ -138,6 +139,7 @@ class Normalizer:
     cut: Callable[[str], list[str]]
     by_rule: Callable[[str], str]
     stopwords: WordSet | None
+    shortest: Py_ssize_t  # a token of fewer characters is a stop word
     known: Buffer  # a Character for each code point of up to three bytes
     spelled: Buffer  # the Characters of a chunk
     remembered: dict[bytes, bytes]
@@ -150,11 +152,13 @@ class Normalizer:
         stopwords: WordSet | None,
         words: bint,
         lower: bint,
+        shortest: int = 1,
     ) -> None:
         self.describe, self.cut, self.by_rule, self.stopwords = describe, cut, by_rule, stopwords
         self.words, self.case_bit = words, 32 if lower else 0
         self.known, self.spelled, self.remembered = Buffer(), Buffer(), {}
-        self.all_odd = self.stopwords is not None or describe("a")[0] != "letter"
+        self.shortest = shortest
+        self.all_odd = self.stopwords is not None or shortest > 1 or describe("a")[0] != "letter"
         byte: Py_ssize_t
         for byte in range(256):
             self.kinds[byte] = (
@@ -337,7 +341,12 @@ class Normalizer:
     @inline
     @exceptval(-1)
     def end_token(self, out: Buffer, start: Py_ssize_t) -> Py_ssize_t:
-        if self.stopwords is not None and self.stopwords.holds(out.data + start, out.size - start):
+        characters: Py_ssize_t = 0
+        index: Py_ssize_t
+        for index in range(start, out.size if self.shortest > 1 else start):
+            characters += not is_continuation(out.data[index])
+        is_short: bint = 0 < characters < self.shortest
+        if is_short or (self.stopwords is not None and self.stopwords.holds(out.data + start, out.size - start)):
             out.size = start
             return out.put_byte(LF)
         return out.put_byte(SPACE)

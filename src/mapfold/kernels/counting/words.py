@@ -19,7 +19,7 @@ from cython import (
     uchar,
     ulonglong,
 )
-from cython.cimports.libc.string import memchr
+from cython.cimports.libc.string import memchr, memmove
 from cython.cimports.mapfold.kernels.c import PyUnicode_DecodeUTF8, trailing_zeros
 
 from ..bytes.buffer import Buffer, extend
@@ -29,7 +29,9 @@ from ..codec.sink import Sink, count_pair
 from ..codec.writers import LF
 from ..shuffle.table import Probe, Table
 from .counters import TextCounter
-from .normalizer import SPACE, Normalizer, as_line, without_codes
+from .normalizer import LONGEST_SPELLED, SPACE, Normalizer, as_line, without_codes
+
+PORTION = 4 * LONGEST_SPELLED
 
 
 @cclass
@@ -124,11 +126,23 @@ class NgramCounter(TokenCounter):
         return count_pair(self.sink, False)
 
     def can_take(self, block: bytearray) -> bool:
-        return len(block) < MAX_KEY_BYTES // 4 and self.normalizer.can_take(block)
+        longest = min(len(block), self.n * PORTION)  # the normalizer takes no token that is longer than a portion
+        return longest < MAX_KEY_BYTES // 4 and self.normalizer.can_take(block)
 
     def count(self, block: bytearray) -> None:
-        self.text.size = self.starts.size = 0
+        self.text.size = 0
         block = without_codes(block, self.normalizer.words)
+        start = 0
+        while (end := block.find(b" ", start + PORTION)) >= 0:
+            self.count_portion(block[start:end])
+            start = end
+        self.count_portion(block[start:] if start else block)
+
+    @cfunc
+    @exceptval(-1)
+    def count_portion(self, block: bytearray) -> Py_ssize_t:
+        """`text` holds the last tokens of the portion before, too few for an n-gram, and is left with this one's."""
+        self.starts.size = 0
         block += PADDING
         self.normalizer.write(self.text, block, len(block) - len(PADDING), True)
         length: Py_ssize_t = self.text.size
@@ -162,3 +176,6 @@ class NgramCounter(TokenCounter):
             for index in range(found):
                 table.aim(address(probes[index]), text + edges[2 * index], edges[2 * index + 1] - edges[2 * index])
             self.count_probes(probes, found)
+        self.text.size = length - starts[max(count - n, 0)]
+        memmove(text, text + length - self.text.size, self.text.size)
+        return 0

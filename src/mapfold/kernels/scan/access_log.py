@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import cython
 from cython import NULL, Py_ssize_t, address, bint, cclass, cfunc, declare, exceptval, final, inline, p_uchar, pointer
+from cython.cimports.libc.string import memcmp, memcpy
 
 from ..bytes.flags import is_between
 from .cells import (
@@ -22,6 +23,8 @@ from .cells import (
 NOT_AN_ACCESS_LOG = 'it is not in the common or combined log format: [HOST] IP - USER [TIME] "REQUEST" STATUS SIZE'
 # The `rawness` of an address, which may be the first of a list. That of a cell with escapes is 1.
 LOG_ADDRESSES = declare(cython.const[cython.int], 2)
+LOG_TIME = declare(cython.const[cython.int], 3)  # of a date or an hour, which is still the whole time
+HOUR_BYTES = declare(cython.const[Py_ssize_t], 14)  # as in 31/Jan/2024:23
 
 
 @cfunc
@@ -99,20 +102,35 @@ def is_log_user(at: p_uchar, time: p_uchar) -> bint:
 class AccessLogSplitter(Splitter):
     """Gives ip, time, method, path, status and size, and then referer and agent if the line has them.
 
-    With `gives_all`, the ninth and tenth cells are the virtual host and the rest of the line.
+    With `gives_all`, the ninth to twelfth cells are the virtual host, the rest of the line, the date and the hour.
+    `hour_of` turns the start of a time into 2024-01-31T23, or into nothing if it is not a time.
     """
 
     decode_escapes: Callable[[bytes], bytes]
+    hour_of: Callable[[bytes], bytes]
+    last_time = declare(cython.uchar[14])
+    last_hour: bytes
     gives_all: bint
     ip: p_uchar
     host: p_uchar  # NULL if the line has none
 
-    def __init__(self, decode_escapes: Callable[[bytes], bytes], gives_all: bint) -> None:
-        self.decode_escapes, self.gives_all = decode_escapes, gives_all
+    def __init__(
+        self, decode_escapes: Callable[[bytes], bytes], hour_of: Callable[[bytes], bytes], gives_all: bint
+    ) -> None:
+        self.decode_escapes, self.hour_of, self.gives_all, self.last_hour = decode_escapes, hour_of, gives_all, b""
 
     @cfunc
     @exceptval(-1)
     def unescape(self, cell: pointer[Cell], column: Py_ssize_t) -> Py_ssize_t:
+        if cell.rawness == LOG_TIME:
+            if cell.length >= HOUR_BYTES and memcmp(cell.data, self.last_time, HOUR_BYTES):
+                memcpy(self.last_time, cell.data, HOUR_BYTES)
+                self.last_hour = self.hour_of(bytes_of(cell)[:HOUR_BYTES])
+            cell.data = self.last_hour
+            if cell.length < HOUR_BYTES or not self.last_hour:
+                cell.data = NULL
+            cell.length = 10 if column == 10 else 13
+            return 0
         if cell.rawness != LOG_ADDRESSES:
             return self.replace(cell, self.decode_escapes(bytes_of(cell)))
         cell.data += cell.data[0] == CELL_QUOTE
@@ -219,4 +237,6 @@ class AccessLogSplitter(Splitter):
                 self.add(NULL, 0, False)
             self.add(self.host if self.host else at, end_of_log_word(self.host) - self.host if self.host else 0, False)
             self.add(at, without_last_blanks(at, end) - at, False)
+            for _ in range(2):
+                self.add(time + 1, time_end - time - 1, LOG_TIME)
         return True
