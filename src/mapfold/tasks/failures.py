@@ -61,16 +61,14 @@ def describe(error: BaseException) -> str:
 
 
 def _hint(error: BaseException) -> str:
-    text = summarize(error)
-    if text.startswith("TypeError") and "positional" in text and _has_users_frame(error):
-        return ""  # a call of the user's own
-    return next((f"\n{hint}" for pattern, hint in _HINTS.items() if re.search(pattern, text)), "")
-
-
-def _has_users_frame(error: BaseException) -> bool:
     import traceback
 
-    return not all(is_own(frame.f_code.co_filename) for frame, _ in traceback.walk_tb(error.__traceback__))
+    files = [frame.f_code.co_filename for frame, _ in traceback.walk_tb(error.__traceback__)]
+    is_from_debugger = files and os.path.basename(files[-1]) == "pdb.py"  # which exits, from Python 3.14
+    text = "BdbQuit" if is_from_debugger else summarize(error)
+    if text.startswith("TypeError") and "positional" in text and not all(map(is_own, files)):
+        return ""  # a call of the user's own
+    return next((f"\n{hint}" for pattern, hint in _HINTS.items() if re.search(pattern, text)), "")
 
 
 def is_own(filename: str) -> bool:
