@@ -4,7 +4,8 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 BUILD_INPUTS := pyproject.toml setup.py $(shell find src/mapfold/kernels -name '*.py' -o -name '*.pxd')
 
-.PHONY: demo test fuzz lint test-browser test-cluster test-install test-wheel chaos sanitize bench clean
+.PHONY: demo test fuzz lint test-browser test-cluster test-install test-wheel test-lowest test-conda test-spark-3.5
+.PHONY: chaos sanitize bench clean
 
 demo: $(VENV)/.built
 	$(BIN)/mapfold words examples/sample -n 10
@@ -37,6 +38,24 @@ PYTHONS ?= $(PYTHON)
 test-wheel: $(VENV)/.extra-dev
 	PYTHON=$(abspath $(BIN)/python) bash tests/install/wheels.sh $(PYTHONS)
 
+# For the next three, TESTS may narrow the run with pytest's arguments.
+test-lowest:
+	LOWEST=1 bash tests/install/versions.sh $(PYTHON) $(TESTS)
+
+VERSION ?= 3.15
+test-conda: build/python-$(VERSION)/bin/python
+	bash tests/install/versions.sh $< $(TESTS)
+
+test-spark-3.5: $(VENV)/.extra-test $(VENV)/.extra-hdfs $(VENV)/.extra-s3 build/spark-3.5/pyspark
+	$(INSTALL) -r tests/cluster/requirements.txt
+	PYTHONPATH=$(abspath build/spark-3.5) $(BIN)/python -m pytest -q tests/cluster/test_*spark*.py $(TESTS)
+
+build/python-%/bin/python:
+	micromamba create --yes --quiet --prefix $(abspath build/python-$*) --channel conda-forge python=$*
+
+build/spark-3.5/pyspark: | $(BIN)/python
+	$(INSTALL) --target build/spark-3.5 'pyspark==3.5.*'
+
 JOBS ?= 200
 chaos: $(VENV)/.built
 	$(BIN)/python tests/chaos.py $(JOBS)
@@ -65,7 +84,7 @@ $(VENV)/.extra-%: pyproject.toml | $(VENV)/.built
 	$(INSTALL) -r $@.txt
 	@touch $@
 
-test fuzz lint test-browser test-cluster test-install sanitize bench: $(VENV)/.built
+test fuzz lint test-browser test-cluster test-install test-spark-3.5 sanitize bench: $(VENV)/.built
 
 export LIST_EXTRA := import sys, tomllib; \
 	print(*tomllib.load(open("pyproject.toml", "rb"))["project"]["optional-dependencies"][sys.argv[1]], sep="\n")
