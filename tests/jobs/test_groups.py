@@ -152,6 +152,12 @@ def test_sections_keep_their_reading_order_and_stay_apart(sh, name, content, siz
     assert list(words) == [(("cat", ""), 1), (("cat", "二"), 2), (("dog", "一"), 1), (("cat", "二"), 1)]
 
 
+@pytest.mark.parametrize("heading", ["Scène 1", "Sce\u0300ne 1", "Scène\u00a01"])
+def test_a_heading_is_matched_as_it_looks(sh, heading):
+    rows = mf.jobs.phrases(["x"], by_section=r"^Scène \d").run(sh.write("a.txt", f"{heading}\nx\n"))
+    assert list(rows) == [(("x", "Scène 1"), 1)]
+
+
 def test_a_bad_line_in_a_section_of_a_stream_has_its_number(sh):
     message = sh.fails("words", "-", "--by-section", "^#", stdin=b"a\n# 1\nb\n# 2\nc\n\xff\n")
     assert "line 6" in message

@@ -9,7 +9,7 @@ from typing import IO, Any
 
 from ...components import Cutter, Dealt, InputFormat, Section, Split, built_in
 from ...errors import UsageError
-from ...kernels import count_lines
+from ...kernels import count_lines, needs_no_normalising
 from ...tokens.composing import composed, has_too_many_marks
 from ...tokens.patterns import compiled
 from .blocks import Block, TextFormat
@@ -91,10 +91,11 @@ class _SectionCutter(InputFormat):
     def _headings(self, block: Block) -> Iterator[tuple[int, str]]:
         """A line that is bad is no heading. Its reader says what is wrong with it."""
         search, group = self.pattern.search, min(self.pattern.groups, 1)
+        is_normal = (text := block.as_utf8()) is not None and needs_no_normalising(text)
         for record in block.lines():
             if type(record) is tuple:
                 offset, line = record
-                if not line.isascii():
+                if not is_normal and not line.isascii():
                     line = "" if has_too_many_marks(line) else composed(line.replace("\xa0", " "))
                 if match := search(line):
                     yield offset, match[group] or ""
