@@ -111,6 +111,10 @@ def tidied(program: Program) -> Program:
             dropped.add(at)
     instructions = _without_copies(without(instructions, dropped), (program.key, program.value))
     for at, each in enumerate(instructions):
+        if each.name == "split_at_spaces" and all(
+            one.name == "length" for one in instructions if each.out in one.reads
+        ):
+            instructions[at] = each._replace(option=-1)
         if each.name == "split_at":
             instructions[at] = each._replace(option=_items_read(instructions, each.out))
         if (

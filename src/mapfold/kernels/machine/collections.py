@@ -20,7 +20,7 @@ from cython import (
 from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.mapfold.kernels.machine.layout import Collection, Instruction, Value
 
-from .comparing import equality, hash_value
+from .comparing import equality, hash_value, same_text
 from .workspace import IS_LIST, IS_STR, IS_UNBOUND, Workspace, copy_value, take_bytes, take_values
 
 # A collection's flavour. A set's says how its items can be given in the order that Python's own set would have.
@@ -121,10 +121,20 @@ def append_value(m: Workspace, grown: pointer[Collection], value: pointer[Value]
 @exceptval(check=False)
 def find_entry(table: pointer[Collection], key: pointer[Value]) -> Py_ssize_t:
     """The number of a key's entry in a dict or set, NOT_FOUND or CANNOT_FIND."""
-    code: ulonglong = 1 if key.kind == IS_STR and not table.index else hash_value(key, 0)
+    entry: Py_ssize_t
+    if key.kind == IS_STR and not table.index:
+        for entry in range(table.count - 1, -1, -1):
+            other: pointer[Value] = table.items + 2 * entry
+            if (
+                other.length == key.length
+                and other.kind == IS_STR
+                and same_text(other.data.text, key.data.text, key.length)
+            ):
+                return entry
+        return NOT_FOUND
+    code: ulonglong = hash_value(key, 0)
     if not code:
         return CANNOT_FIND
-    entry: Py_ssize_t
     if not table.index:
         for entry in range(table.count - 1, -1, -1):
             if equality(table.items + 2 * entry, key) == 1:

@@ -56,7 +56,7 @@ from .workspace import (
 @inline
 @exceptval(check=False)
 def skip_json_spaces(at: p_uchar, end: p_uchar) -> p_uchar:
-    while at < end and at[0] in (32, TAB, LF, CR):
+    while at[0] <= 32 and at < end and at[0] in (32, TAB, LF, CR):
         at += 1
     return at
 

@@ -161,7 +161,7 @@ def op_item(s: pointer[Instruction], m: Workspace) -> pointer[Instruction]:
         return give_value(s, items_of(value) + index) if 0 <= index < count_of(value) else raises(s, m, IndexError)
     if value.kind != IS_STR:
         return call_python(s, m)
-    index = offset_of(m, value, index)
+    index = offset_of(m, value, index) if index else 0
     if not 0 <= index < value.length:
         return raises(s, m, IndexError)
     return give_text(s, value.data.text + index, width_at(value.data.text + index))

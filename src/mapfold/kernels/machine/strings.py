@@ -20,12 +20,12 @@ from cython import (
     ulonglong,
 )
 from cython.cimports.libc.string import memchr, memcpy
-from cython.cimports.mapfold.kernels.c import trailing_zeros
+from cython.cimports.mapfold.kernels.c import count_ones, trailing_zeros
 from cython.cimports.mapfold.kernels.machine.layout import Collection, Instruction, Value
 
 from ..bytes.buffer import copy_bytes, load_word
 from ..bytes.characters import code_at, width_at
-from ..bytes.flags import gather_flags, non_space_bits
+from ..bytes.flags import gather_flags, is_between, non_space_bits
 from ..codec.writers import CR, LF
 from ..scan.cells import CELL_QUOTE, seek_byte
 from ..scan.json_scalars import write_utf8
@@ -144,7 +144,10 @@ def op_split_at(s: pointer[Instruction], m: Workspace) -> pointer[Instruction]:
 
 @cfunc
 def op_split_at_spaces(s: pointer[Instruction], m: Workspace) -> pointer[Instruction]:
-    """The helper is the table of white space. `b`, if there is one, is the most cuts to make."""
+    """The helper is the table of white space. `b`, if there is one, is the most cuts to make.
+
+    An `option` of -1 says that only the length of the list is ever read.
+    """
     if s.a.kind != IS_STR or (s.count > 1 and s.b.kind != IS_INT):
         return call_python(s, m)
     at: p_uchar = s.a.data.text
@@ -154,8 +157,8 @@ def op_split_at_spaces(s: pointer[Instruction], m: Workspace) -> pointer[Instruc
         return NULL
     item: pointer[Value] = made.items
     left: longlong = s.b.data.whole if s.count > 1 else -1
-    if left < 0 and is_ascii_text(at, end - at):
-        return give_list(s, m, made, split_ascii(NULL, at, end, item))
+    if left < 0 and (is_ascii_text(at, end - at) or not has_wide_space(s.helper, at, end)):
+        return give_list(s, m, made, item + count_runs(at, end) if s.option < 0 else split_ascii(NULL, at, end, item))
     at = skip_kept(s.helper, at, end, True)
     while at < end:
         stop: p_uchar = skip_kept(s.helper, at, end, False) if left else end
@@ -171,25 +174,57 @@ def op_split_at_spaces(s: pointer[Instruction], m: Workspace) -> pointer[Instruc
 @exceptval(check=False)
 def split_ascii(table: p_void, window: p_uchar, end: p_uchar, item: pointer[Value]) -> pointer[Value]:
     """The runs of characters that a table keeps or, with none, of those that are not white space."""
-    unended: pointer[Value] = item
+    start: p_uchar = window
     inside: ulonglong = 0
     while window <= end:
-        bits: ulonglong = (kept_bits(table, window, end - window) if table else non_space_bits(window)) & first_bits(
-            end - window
-        )
+        bits: ulonglong = kept_bits(table, window, end - window) if table else non_space_bits(window)
+        bits &= first_bits(end - window)
         starts: ulonglong = bits & ~(bits << 1 | inside)
         ends: ulonglong = ~bits & (bits << 1 | inside)
-        inside = bits >> 63
-        while starts:
-            item.data.text, item.kind = window + trailing_zeros(starts), IS_STR
+        if inside and ends:
+            set_text(item, start, window + trailing_zeros(ends) - start)
             item += 1
-            starts &= starts - 1
-        while ends:
-            unended.length = window + trailing_zeros(ends) - unended.data.text
-            unended += 1
             ends &= ends - 1
+        while ends:
+            set_text(item, window + trailing_zeros(starts), trailing_zeros(ends) - trailing_zeros(starts))
+            item += 1
+            starts, ends = starts & starts - 1, ends & ends - 1
+        start = window + trailing_zeros(starts) if starts else start
+        inside = bits >> 63
         window += 64
     return item
+
+
+@cfunc
+@inline
+@exceptval(check=False)
+def count_runs(window: p_uchar, end: p_uchar) -> Py_ssize_t:
+    count: Py_ssize_t = 0
+    inside: ulonglong = 0
+    while window < end:
+        bits: ulonglong = non_space_bits(window) & first_bits(end - window)
+        count += count_ones(bits & ~(bits << 1 | inside))
+        inside = bits >> 63
+        window += 64
+    return count
+
+
+@cfunc
+@exceptval(-1)
+def has_wide_space(spaces: p_void, window: p_uchar, end: p_uchar) -> bint:
+    """Whether there is white space past ASCII. All of that starts with the byte C2, E1, E2 or E3."""
+    flags = declare(uchar[64])
+    index: Py_ssize_t
+    while window < end:
+        for index in range(64):
+            flags[index] = (window[index] == 0xC2) | is_between(window[index], 0xE1, 0xE3)
+        leads: ulonglong = gather_flags(flags) & first_bits(end - window)
+        while leads:
+            if answer_at(spaces, window + trailing_zeros(leads)) != LEFT_OUT:
+                return True
+            leads &= leads - 1
+        window += 64
+    return False
 
 
 @cfunc

@@ -28,6 +28,7 @@ class EmptyingRule:
     stays_in_cache: bint
     keeps_all: bint
     sampled: set[int]
+    keys_come_again: bint
     trials: Py_ssize_t  # how often the table has been emptied to stay in cache
     bypass: Py_ssize_t  # how many more keys may go round the table, since hardly any came twice
 
@@ -56,7 +57,11 @@ class EmptyingRule:
                 self.bypass = BYPASSED_FOR_ONE_TRIED * table.count
             return True
         # If every value is shuffled anyway, a large table saves little, and smaller runs are sorted within the cache.
-        if self.keeps_all and (log_bytes > LOG_BYTES or (seldom_repeats and KEYS_IN_A_RUN < table.count < log_bytes)):
+        if self.keeps_all and seldom_repeats and KEYS_IN_A_RUN < table.count < log_bytes and not self.keys_come_again:
+            self.keys_come_again = self.had_these_keys(table)
+            if not self.keys_come_again:
+                return True
+        if self.keeps_all and log_bytes > LOG_BYTES:
             return True
         return table.count + more > self.most_keys or self.peak(table, more, log_bytes) + state_bytes > self.budget
 
