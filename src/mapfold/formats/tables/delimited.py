@@ -10,8 +10,7 @@ from ...kernels import DelimitedSplitter, bytes_in_lines, count_lines
 from ..text.blocks import end_of_last_line
 from ..text.encoding import BOM, UTF8, to_utf8
 from .selection import Selection, column_of
-from .settings import QUOTES as QUOTES
-from .settings import Settings as Settings
+from .settings import Settings
 from .tabular import Layout, TextTable
 
 _LOOKS = (1 << 11, 1 << 15)
