@@ -1,6 +1,6 @@
 """Many records at once: `batched` for a mapper that takes them, and `Columns` for one that gives them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial, update_wrapper
 from itertools import repeat
 from types import FunctionType
@@ -67,6 +67,12 @@ class Columns:
 
     def __iter__(self) -> Iterator[tuple[Any, Any]]:
         return zip(_cells(self.keys, True), _cells(self.values, False), strict=False)
+
+
+def one_by_one(given: Iterable[Any]) -> Iterator[Any]:
+    """What a mapper or reducer gave, with any Columns as their pairs."""
+    for each in given:
+        yield from each if isinstance(each, Columns) else [each]
 
 
 def _lengths(side: Any) -> Iterator[int]:

@@ -104,6 +104,7 @@ def test_batches_in_a_later_step_a_trace_and_a_check(sh):
     source = mf.Items([("a", 1), ("b", 2), ("a", 20)])
     assert dict(mf.check(job, source, engine=mf.Inline())) == {"a": 42, "b": 4}
     assert "42" in str(mf.trace(job, source, engine=mf.Inline()))
+    assert "77" in str(mf.trace(mf.Job(lambda *_: [mf.Columns([0], [77])], mf.Sum()), source, engine=mf.Inline()))
     assert "Arrow batches of up to 65,536" in job.explain()
 
 

@@ -10,7 +10,7 @@ from contextlib import suppress
 from types import CodeType
 from typing import Any
 
-from ..batches import Columns
+from ..batches import one_by_one
 from ..components import Split
 from ..kernels import may_hold_pairs
 from ..planning.steps import Function
@@ -59,12 +59,11 @@ class _Profiler(Watcher):
         return counted
 
     def _counting(self, pairs: Any) -> Iterator[Any]:
-        for given in pairs:
-            for pair in given if isinstance(given, Columns) else [given]:
-                with suppress(TypeError, LookupError):  # the sink will say what is wrong with it
-                    self.keys[pair[0]] += 1
-                _trim(self.keys)
-                yield pair
+        for pair in one_by_one(pairs):
+            with suppress(TypeError, LookupError):  # the sink will say what is wrong with it
+                self.keys[pair[0]] += 1
+            _trim(self.keys)
+            yield pair
 
 
 class Profile:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, cast
 
+from ..batches import one_by_one
 from ..components import Mapper, MaybePairs, Reducer, Split
 from ..display.text import harmless
 from ..errors import Error
@@ -158,7 +159,7 @@ class Recorder(Watcher):
         return self._noting(pairs, row) if may_hold_pairs(pairs) else pairs
 
     def _noting(self, pairs: Any, row: Row) -> Iterator[Any]:
-        yield from map(cast(Series, row.pairs).add, pairs)
+        yield from map(cast(Series, row.pairs).add, one_by_one(pairs))
         self.unfinished.remove(row)
 
     def _pairs(self) -> Series:
@@ -188,7 +189,7 @@ class _Summands:
 
     def _following(self, pairs: Any) -> Iterator[Any]:
         taken = []
-        for pair in pairs:
+        for pair in one_by_one(pairs):
             yield pair
             if self.left:
                 self.left -= 1

@@ -3,7 +3,6 @@
 A pickle would not do: its bytes depend on line numbers, on the order of sets and on random tokens.
 """
 
-import copyreg
 import functools
 import hashlib
 import os
@@ -15,12 +14,14 @@ from pathlib import Path
 from types import CellType, CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any
 
+import cloudpickle
+
 from .user_modules import Reach, imported_names, is_installed, user_module, with_inner_code
 
 _SCALARS = (type(None), bool, float, complex, str, type(...))
 _CODE_PARTS = "code consts names varnames freevars argcount kwonlyargcount flags exceptiontable".split()  # noqa: SIM905
 # These change with a class's place in its file, or with its use.
-_INCIDENTAL = {"__dict__", "__weakref__", "__firstlineno__", "__slotnames__", "_abc_impl", "__module__", "__doc__"}
+_INCIDENTAL = {"__dict__", "__weakref__", "__firstlineno__", "__slotnames__", "_abc_impl", "__module__"}
 
 
 def fingerprint(thing: object) -> str:
@@ -83,7 +84,7 @@ class _Digest:
         else:
             yield kind
             try:
-                reduced = copyreg.dispatch_table.get(kind, lambda each: each.__reduce_ex__(4))(thing)
+                reduced = cloudpickle.Pickler.dispatch_table.get(kind, lambda each: each.__reduce_ex__(4))(thing)
             except Exception:  # a lock or a connection holds nothing to compare
                 yield getattr(thing, "__dict__", None)
             else:
@@ -141,7 +142,7 @@ def _is_library(name: Any) -> bool:
 def _installed_version(name: str) -> tuple[int, int] | None:
     """The size and time of a library's first file, which change when it is installed again."""
     spec = PathFinder.find_spec(name.partition(".")[0]) if name and not name.startswith("__") else None
-    if spec is None or not spec.origin or not is_installed(spec.origin):
+    if spec is None or not spec.origin or not (is_installed(spec.origin) or spec.origin.endswith(".so")):
         return None
     status = os.stat(spec.origin)
     return status.st_size, status.st_mtime_ns

@@ -74,13 +74,9 @@ def on_chosen_rows(function: Function, view: Callable[[Any], Any], is_arrow: boo
 
 
 def _given(pairs: Any) -> Iterable[Any]:
-    if isinstance(pairs, Columns) or not (pairs is None or may_hold_pairs(pairs)):
-        return [pairs] if isinstance(pairs, Columns) else map(_refuse, [pairs])
-    return () if pairs is None else pairs
-
-
-def _refuse(pairs: Any) -> None:
-    Sink().drain(pairs)  # which says what is wrong with them
+    if pairs is not None and not may_hold_pairs(pairs):
+        Sink().drain(pairs)  # raises, and says what is wrong with them
+    return () if pairs is None else [pairs] if isinstance(pairs, Columns) else pairs
 
 
 class BatchMapper:

@@ -14,6 +14,8 @@ from .sinks import open_sink
 from .split_mapper import SplitMapper
 from .temporary_splits import as_given, reads_of
 
+_MOST_SPLITS_TO_SHARE = 64  # a task has more only if there are files enough for every worker
+
 
 class MapTask(NamedTuple):
     step: int
@@ -49,7 +51,8 @@ class MapTask(NamedTuple):
         own_budget = budget // 3 if planned.operators or planned.mapper.applies_to(self.size) else 0
         with open_sink(attempt, planned, self.writes, budget - own_budget) as opened:
             operators = Operators(attempt, planned, opened.sink, own_budget, self.size, by_words, result)
-            pace = Pace(attempt.advance, attempt.context.workers, planned.shares and self.weight is None)
+            may_share = planned.shares and self.weight is None and len(splits) <= _MOST_SPLITS_TO_SHARE
+            pace = Pace(attempt.advance, attempt.context.workers, may_share)
             for place in operators.places_left(splits):
                 SplitMapper(attempt, planned, splits[place], place, operators, pace).run()
             operators.close()

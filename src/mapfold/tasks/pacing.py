@@ -16,14 +16,15 @@ class Pace:
     def __init__(self, advance: Callable[[int], None], workers: int, may_share: bool) -> None:
         self.advance, self.may_share = advance, may_share and workers > 1
         self.slow_seconds = max(_SLOW_SECONDS, _SLOW_SECONDS_PER_WORKER * workers)
-        self.started = self.looked = monotonic()
-        self.stride = 1
+        self.started = self.begun = self.looked = monotonic()
+        self.stride, self.records = 1, 0
         self.is_slow = self.has_stopped = False
         self.read = self.reported = 0  # bytes of the split in hand
 
     def begin(self) -> None:
         """A split begins, and the mapper's setup() has run."""
-        self.looked, self.read, self.reported = monotonic(), 0, 0
+        self.begun = self.looked = monotonic()
+        self.read = self.reported = 0
 
     def on_read(self, count: int) -> None:
         self.read += count
@@ -34,7 +35,10 @@ class Pace:
         each = (self.looked - before) / records
         self.is_slow = each > self.slow_seconds
         self.stride = max(min(2 * self.stride, int(_SECONDS_BETWEEN_LOOKS / (each or 1e-9)), _LONGEST_STRIDE), 1)
-        return self.is_slow and self.looked - self.started > _PATIENCE_SECONDS
+        self.records += records
+        is_usual = self.looked - self.started > self.records * self.slow_seconds  # and not one pause, such as a spill
+        waited = self.looked - (self.started if self.may_share else self.begun)
+        return self.is_slow and is_usual and waited > _PATIENCE_SECONDS
 
     def report(self, done: int) -> None:
         self.advance(max(done - self.reported, 0))

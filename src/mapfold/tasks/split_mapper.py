@@ -132,14 +132,15 @@ class SplitMapper:
 
     def _map_paced(self, lengths: Iterator[int]) -> None:
         pace, split = self.pace, self.split
-        is_fine = isinstance(self.format, TextFormat) and split.size > _FINELY_CUT
-        may_share = pace.may_share and not (is_fine and split.file and not split.file.compression and not split.is_copy)
+        is_cut = split.start or split.end is not None
+        if isinstance(self.format, TextFormat) and is_cut and split.size > _FINELY_CUT and not split.is_copy:
+            pace.may_share = False
         can_count = is_built_in(self.format) and not is_built_in(self.mapper)
         pace.begin()
         self.format.advance = pace.on_read  # type: ignore[method-assign]
         for length in lengths:
             if pace.look(length) and can_count and self.total is None:
-                if may_share:
+                if pace.may_share:
                     pace.has_stopped = True
                     return self._leave(self._done())
                 self.total = self._count()
