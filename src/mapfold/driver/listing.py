@@ -58,6 +58,10 @@ class Listing:
         """The total of `work_of`."""
         return self._file_work + sum(max(size, least) for size in self._other_sizes)
 
+    def is_in_pieces(self, count: int) -> bool:
+        """Whether it is stored pairs, of which no piece holds more than one share in `count`."""
+        return not self._file_work and count * max(self._other_sizes, default=0) <= self.size
+
     def __iter__(self) -> Iterator[Split]:
         for batch in self._batches:
             yield from _read_back(batch) if isinstance(batch, Extent) else batch

@@ -86,7 +86,7 @@ def shared_out(left: Sequence[tuple[MapTask, list[tuple[int, range]]]], workers:
                 splits.append(split._replace(rows=taken) if total else split)  # it has no total if it is left whole
                 room, weight = room - len(taken), weight + split.size * len(taken) // (total or 1)
                 if not room:
-                    yield place, task._replace(splits=splits, weight=weight)
+                    yield place, task._replace(splits=splits, may_share=False, weight=weight)
                     splits, room, weight = [], length, 0
         if splits:
-            yield place, task._replace(splits=splits, weight=weight)
+            yield place, task._replace(splits=splits, may_share=False, weight=weight)

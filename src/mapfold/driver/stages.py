@@ -91,7 +91,8 @@ class Stages:
             self.runner.discard(split.file.location for split in task.splits if split.file and split.is_copy)
 
         groups = splits_by_task(listing, self.plan.steps[index], self.engine, self.runner, self.hooks.cuts_every_stream)
-        tasks = (MapTask(index, splits, writes) for splits in groups)
+        may_share = self.plan.steps[index].shares and not listing.is_in_pieces(2 * self.runner.workers)
+        tasks = (MapTask(index, splits, writes, may_share) for splits in groups)
         outcomes = self.run(self.name("map", index), tasks, None if listing.has_stream else listing.size, on_done)
         if places := sorted(slow):
             left = [(slow[place], outcomes[place].result.left) for place in places]

@@ -21,6 +21,7 @@ class MapTask(NamedTuple):
     step: int
     splits: Sequence[Split]
     writes: Writes
+    may_share: bool = False  # if it turns out slow, it may leave records to other tasks
     weight: int | None = None  # its size, if it has only a share of its splits
 
     @property
@@ -36,7 +37,7 @@ class MapTask(NamedTuple):
         return f"the map task for {self.splits[0].path}" + (f" and {more} more" if more else "")
 
     def __reduce__(self) -> Any:
-        return _unpickled, (self.step, packed(self.splits), self.writes, self.weight)
+        return _unpickled, (self.step, packed(self.splits), *self[2:])
 
     def run(self, attempt: Attempt) -> MapResult:
         try:
@@ -51,7 +52,7 @@ class MapTask(NamedTuple):
         own_budget = budget // 3 if planned.operators or planned.mapper.applies_to(self.size) else 0
         with open_sink(attempt, planned, self.writes, budget - own_budget) as opened:
             operators = Operators(attempt, planned, opened.sink, own_budget, self.size, by_words, result)
-            may_share = planned.shares and self.weight is None and len(splits) <= _MOST_SPLITS_TO_SHARE
+            may_share = self.may_share and len(splits) <= _MOST_SPLITS_TO_SHARE
             pace = Pace(attempt.advance, attempt.context.workers, may_share)
             for place in operators.places_left(splits):
                 SplitMapper(attempt, planned, splits[place], place, operators, pace).run()
@@ -61,5 +62,5 @@ class MapTask(NamedTuple):
         return result
 
 
-def _unpickled(step: int, splits: list[Any], writes: Writes, weight: int | None) -> MapTask:
-    return MapTask(step, unpacked(splits), writes, weight)
+def _unpickled(step: int, splits: list[Any], *rest: Any) -> MapTask:
+    return MapTask(step, unpacked(splits), *rest)
