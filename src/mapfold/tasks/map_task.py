@@ -44,7 +44,7 @@ class MapTask(NamedTuple):
             return self._run(attempt, by_words=not attempt.watcher.sees_each_split)
         except WordNeedsLine:
             attempt.start_again()
-            return self._run(attempt, by_words=False)
+        return self._run(attempt, by_words=False)  # out here, so that an error is not chained to that one
 
     def _run(self, attempt: Attempt, by_words: bool) -> MapResult:
         planned, splits = attempt.plan.steps[self.step], as_given(self.splits, attempt.reads)
