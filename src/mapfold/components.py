@@ -48,7 +48,8 @@ built_in = declares(Trait.BUILT_IN)
 
 def has_trait(part: object, trait: Trait) -> bool:
     of_its_class = vars(type(part)).get("_traits", Trait.NONE)
-    return trait in getattr(part, "__dict__", {}).get("_traits", of_its_class)
+    declared: Trait = getattr(part, "__dict__", {}).get("_traits", of_its_class)
+    return declared._value_ & trait._value_ == trait._value_  # `in` is slow, and this is asked for every file
 
 
 def is_built_in(part: object) -> bool:

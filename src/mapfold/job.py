@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
 from typing import IO, TYPE_CHECKING, Any, Literal
 
-from .commit.output import Output
 from .components import InputFormat, OutputFormat, Pairs, Reducer, Split, built_in
 from .configuration import REDUCES, Configuration, as_configuration, using
 from .driver.hooks import Hooks
@@ -21,7 +20,6 @@ from .engines.local.engine import Local
 from .errors import UsageError
 from .formats.output.base import Text
 from .formats.text.lines import Lines
-from .planning.explain import explain
 from .planning.plan import Plan
 from .planning.planner import plan_steps
 from .planning.steps import Step, name_of
@@ -146,6 +144,8 @@ class Job(JobSignatures[Key, Value, InKey, InValue]):
 
     def explain(self, *, compile: bool | None = None) -> str:
         """The steps, and which path each takes and why, for a large file whose name says nothing of its format."""
+        from .planning.explain import explain
+
         steps = plan_steps(self.steps, {}, compile, None)
         return explain(steps, self.input, self.output, [self.input.for_file(Split("input"))])
 
@@ -186,6 +186,8 @@ class Job(JobSignatures[Key, Value, InKey, InValue]):
             for entry in job.files:
                 side_files.add(entry)
             if side_files.remote and isinstance(to, (str, os.PathLike)):
+                from .commit.output import Output
+
                 Output(os.fspath(to), overwrite).spare(side_files.remote)
             plan = Plan((), job.input, job.output, side_files.paths, config, skip_bad)
             hooks = hooks or Hooks()

@@ -1,11 +1,13 @@
 """Choose the command, and turn its end into an exit status."""
 
 import argparse
+import atexit
 import gc
 import io
 import os
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from importlib import import_module
 from typing import IO, TYPE_CHECKING, NoReturn
@@ -25,6 +27,7 @@ Execute = Callable[[argparse.Namespace, IO[bytes]], None]
 
 def run_command(arguments: Sequence[str] | None = None) -> NoReturn:
     """The `mapfold` command."""
+    is_whole_process = arguments is None
     arguments = sys.argv[1:] if arguments is None else arguments
     _prepare_streams()
     if not arguments or arguments[0] not in COMMANDS:
@@ -35,9 +38,22 @@ def run_command(arguments: Sequence[str] | None = None) -> NoReturn:
         gc.freeze()  # spares the collector a walk over every module, during the job and at exit
     options = getattr(command, "parse", parse)(parser, rest)
     options.command_line = arguments
-    if name in ("words", "top", "phrases", "index") and options.engine != "spark":
+    is_built_in = name in ("words", "top", "phrases", "index") and options.engine != "spark"
+    if is_built_in:
         _do_without_numpy()
-    sys.exit(_status(options, command.execute))
+    status = _status(options, command.execute)
+    if is_built_in and is_whole_process:
+        _exit_at_once(status)
+    sys.exit(status)
+
+
+def _exit_at_once(status: int) -> NoReturn:
+    """Taking every module apart would be a tenth of a small job's time, and no code of the user's has run."""
+    atexit._run_exitfuncs()
+    for stream in sys.stdout, sys.stderr:
+        with suppress(OSError):
+            stream.flush()
+    os._exit(status)
 
 
 def main(job: "Job", arguments: Sequence[str] | None = None) -> NoReturn:

@@ -5,17 +5,14 @@ from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, closing
 from functools import partial
 from itertools import islice
-from typing import IO, NamedTuple, cast
+from typing import IO, TYPE_CHECKING, NamedTuple, cast
 
-from ..commit.output import Output
-from ..commit.receipt import Origin
 from ..commit.staging import Staging, copy_pieces
 from ..components import Split, is_built_in
 from ..configuration import as_configuration
 from ..engines.base import Engine
 from ..errors import UsageError
 from ..formats.output.base import StockOutput, is_plain_text
-from ..planning.explain import explain
 from ..planning.plan import Plan
 from ..planning.planner import plan_steps, writing_only
 from ..planning.steps import Step
@@ -34,6 +31,9 @@ from .sources import PathLike, Source, listed, with_pairs_stored, without_earlie
 from .stages import Progress, Stages
 
 _COMPRESS = "mapreduce.output.fileoutputformat.compress"
+if TYPE_CHECKING:
+    from ..commit.output import Output
+
 _FORMATS_EXPLAINED = 1000  # as many of the first files are asked for theirs
 
 
@@ -56,6 +56,9 @@ class JobRun(NamedTuple):
         to, engine, tracing, output = self.to, self.engine, self.hooks.tracing, None
         plan = self.plan
         if isinstance(to, (str, os.PathLike)):
+            from ..commit.output import Output
+            from ..commit.receipt import Origin
+
             output = Output(os.fspath(to), self.overwrite, Origin(self.steps, self.sources))
             plan = plan._replace(output=plan.output.for_suffix(output.suffix)) if output.suffix else plan
             output.compression = output.compression if output.suffix else _compression_of_parts(plan)
@@ -112,7 +115,7 @@ class JobRun(NamedTuple):
             columns = plan.output.columns if isinstance(plan.output, StockOutput) else None
             return Result(pieces if self.keep else None, piece_store, scratch, classes, stages.summary, columns)
 
-    def _listing(self, context: Context, output: Output | None) -> Listing:
+    def _listing(self, context: Context, output: "Output | None") -> Listing:
         # The splits of the user's own format may hold what cannot be pickled.
         listing = Listing(listed(self.sources, context), context.folder if is_built_in(self.plan.input) else None)
         if output:
@@ -126,6 +129,8 @@ class JobRun(NamedTuple):
         if not (self.keep or self.checkpoint or is_traced):
             steps = writing_only(steps, plan.output)
         if on_plan:
+            from ..planning.explain import explain
+
             formats = (format_of(split, plan.input) for split in islice(listing, _FORMATS_EXPLAINED))
             on_plan(explain(steps, plan.input, plan.output, formats))
         return plan._replace(steps=steps)

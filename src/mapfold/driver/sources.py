@@ -3,9 +3,8 @@
 import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
-from ..commit.output import Output
 from ..components import Split
 from ..engines.base import Engine, Runner
 from ..errors import InputError, PairError, UsageError
@@ -16,6 +15,9 @@ from ..storage.urls import without_credentials
 from ..tasks.attempt import Attempt, Context, Reads
 from ..tasks.failures import blaming
 from .listing import Listing
+
+if TYPE_CHECKING:
+    from ..commit.output import Output
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Source: TypeAlias = PathLike | Items | Result
@@ -73,7 +75,7 @@ def _stored(items: Items, engine: Engine, runner: Runner) -> list[Piece]:
         raise InputError(f"in mf.Items: {error}") from None
 
 
-def without_earlier_output(listing: Listing, output: Output, needed: Iterable[str] = ()) -> Listing:
+def without_earlier_output(listing: Listing, output: "Output", needed: Iterable[str] = ()) -> Listing:
     """Refuse the output unless it is safe to write."""
     earlier = output.check(listing, needed)
     return listing.changed(lambda splits: (each for each in splits if each.file not in earlier)) if earlier else listing
