@@ -39,8 +39,9 @@ from ..codec.values import VALUE_STR, VALUE_TUPLE, put_int, read_int
 from ..scan.batch import Batch, Operator
 from ..scan.cells import CELL_SPACE, Cell, Splitter, bytes_of, cell_at, text_of
 from ..scan.conditions import ROW_COUNTS, ROW_IS_FILTERED_OUT, ROW_IS_LEFT
-from ..shuffle.accumulators import LANE_INT, Adder, Lane, lanes_of
+from ..shuffle.accumulators import Adder, lanes_of
 from ..shuffle.collector import Collector, Staged
+from ..shuffle.lanes import LANE_INT, Lane
 from ..shuffle.table import Slot, Table
 
 FORMS_REMEMBERED = 1 << 21  # bytes

@@ -23,7 +23,7 @@ from cython.cimports.mapfold.kernels.machine.layout import Instruction, Value
 
 from ..bytes.digits import read_decimal, read_integer
 from ..bytes.flags import is_between
-from ..shuffle.accumulators import rounding_error
+from ..shuffle.lanes import rounding_error
 from .collections import append_value
 from .comparing import count_of, is_sequence, items_of, read_real
 from .objects import call_python

@@ -48,7 +48,7 @@ from .collections import (
     new_list_of_at_most,
 )
 from .objects import load_object, object_of
-from .strings import split_ascii
+from .splitting import split_ascii
 from .workspace import (
     IS_DICT,
     IS_INT,

@@ -4,7 +4,7 @@ from typing import Any
 
 from cython import Py_ssize_t, bint, cast, double, longlong, pointer, size_t
 
-from .accumulators import rounding_error
+from .lanes import rounding_error
 
 
 def add_rows(groups: Any, rows: Any, totals: Any) -> bool:
