@@ -17,8 +17,11 @@ def definition_of(code: CodeType) -> Definition | None:
     """None if there is no source, or it has been edited since."""
     flags = code.co_flags & __future__.annotations.compiler_flag
     source = "".join(linecache.getlines(code.co_filename))
-    found = (_definitions(source, code.co_filename, flags, apart).get(_fingerprint(code)) for apart in (False, True))
-    return next(filter(None, found), None)
+    for apart in False, True:
+        for parent, compiled, tree in _compiled(source, code.co_filename, flags, apart):
+            if compiled.co_firstlineno == code.co_firstlineno and _fingerprint(compiled) == _fingerprint(code):
+                return _node_of(compiled, parent, tree)
+    return None
 
 
 def line_of(code: CodeType, node: Any) -> str:
@@ -34,8 +37,11 @@ def _fingerprint(code: CodeType) -> tuple[Any, ...]:
 
 
 @functools.lru_cache(8)
-def _definitions(source: str, filename: str, flags: int, apart: bool) -> dict[tuple[Any, ...], Definition]:
-    """A notebook compiles a cell's statements `apart`, and a function's code depends on the imports beside it."""
+def _compiled(source: str, filename: str, flags: int, apart: bool) -> list[tuple[CodeType, CodeType, ast.Module]]:
+    """Each piece of code in a source, after the one that holds it, and with its tree.
+
+    A notebook compiles a cell's statements `apart`, and a function's code depends on the imports beside it.
+    """
     flags |= ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
     try:
         with warnings.catch_warnings(action="ignore"):  # they were given when it was first compiled
@@ -43,25 +49,33 @@ def _definitions(source: str, filename: str, flags: int, apart: bool) -> dict[tu
             trees = [ast.Module([statement], []) for statement in whole.body] if apart else [whole]
             modules = [(compile(tree, filename, "exec", flags, dont_inherit=True), tree) for tree in trees]
     except (SyntaxError, ValueError, RecursionError):
-        return {}
-    return {_fingerprint(code): node for module in modules for code, node in _pairs(*module)}
+        return []
+    return [(*pair, tree) for module, tree in modules for pair in _inner_code(module)]
 
 
-def _pairs(module: CodeType, tree: ast.Module) -> Iterator[tuple[CodeType, Definition]]:
-    """A function is made by an instruction that loads its code, and has the position of its definition."""
+def _inner_code(parent: CodeType) -> Iterator[tuple[CodeType, CodeType]]:
+    for constant in parent.co_consts:
+        if isinstance(constant, CodeType):
+            yield parent, constant
+            yield from _inner_code(constant)
+
+
+def _node_of(code: CodeType, parent: CodeType, tree: ast.Module) -> Definition | None:
+    statements = (each for each in tree.body if (each.end_lineno or 0) >= code.co_firstlineno)
+    nodes = (node for statement in statements for node in ast.walk(statement))
+    if code.co_name != "<lambda>":
+        functions = (node for node in nodes if isinstance(node, ast.FunctionDef))
+        return next((each for each in functions if _first_line(each) == code.co_firstlineno), None)
     import dis
 
-    nodes = {
-        (node.lineno, node.end_lineno, node.col_offset, node.end_col_offset): node
-        for node in ast.walk(tree)
-        if isinstance(node, (ast.FunctionDef, ast.Lambda))
-    }
-    waiting = [module]
-    while waiting:
-        code = waiting.pop()
-        if any(isinstance(each, CodeType) for each in code.co_consts):
-            for step in dis.get_instructions(code):
-                if isinstance(step.argval, CodeType):
-                    waiting.append(step.argval)
-                    if node := nodes.get(tuple(step.positions or ())):  # type: ignore[arg-type]
-                        yield step.argval, node
+    # A line may have several. Each is made by an instruction that loads its code, and that has its position.
+    place = next((tuple(step.positions or ()) for step in dis.get_instructions(parent) if step.argval is code), None)
+    lambdas = (node for node in nodes if isinstance(node, ast.Lambda))
+    return next(
+        (each for each in lambdas if (each.lineno, each.end_lineno, each.col_offset, each.end_col_offset) == place),
+        None,
+    )
+
+
+def _first_line(function: ast.FunctionDef) -> int:
+    return function.decorator_list[0].lineno if function.decorator_list else function.lineno
