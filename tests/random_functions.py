@@ -232,7 +232,9 @@ class Writer:
 
 def _without_growth(line):
     """In a loop, it might never end or take all memory."""
-    return re.sub(r"^( *)(cells\.append|s \+=|(s|cells) =.*[+*]).*", r"\1pass", line)
+    line = re.sub(r"^( *)cells\.append.*", r"\1pass", line)
+    is_unchecked = re.match(r" *(s|n|cells)\b", line) and "assert" not in line
+    return line + '; assert len(f"{s}{t}{n}{cells}") < 300' if is_unchecked else line
 
 
 def random_module(chance):

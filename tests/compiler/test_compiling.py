@@ -132,6 +132,11 @@ def test_a_variable_that_outlives_a_loop_over_a_set(sh):
     both_ways(mf.Job(mapper_of(body), total), sh.write("a", "".join(f"a{n} b{n} c{n} d\n" for n in range(20))))
 
 
+def test_a_handler_that_nothing_can_reach(sh):
+    body = "try:\n    word = line\n    word\nexcept ValueError:\n    yield line, 0.5\nyield line, 1"
+    assert list(both_ways(mf.Job(mapper_of(body), total), sh.write("a", "a\na\n"))) == [("a", 2)]
+
+
 def test_a_notebooks_cell(sh):
     cell = "import re\ndef mapper(offset, line):\n    for word in re.findall('[a-z]+', line):\n        yield word, 1\n"
     linecache.cache["<cell>"], names = (0, None, cell.splitlines(True), "<cell>"), {}

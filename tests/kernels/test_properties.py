@@ -10,7 +10,7 @@ from pathlib import Path
 
 import model
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from strategies import InProcess, amounts, engines, keys, pairs, texts
 
@@ -131,6 +131,7 @@ def test_a_partitioner_with_indexes_and_names(data, engine, reducer):
 
 
 @given(pairs(values=keys), engines, st.sampled_from([None, 0, 1, 3, 100]))
+@example([(None, -(2**63))], mf.Inline(), None)
 def test_top(data, engine, n):
     same(mf.Job().top(n).run(mf.Items(data), engine=engine), model.top(data, n))
     by_key = sorted(data, key=lambda pair: model.order(pair[0]))[:n]

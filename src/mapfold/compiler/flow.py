@@ -183,5 +183,7 @@ def _holds_only_immutables(constant: Constant) -> bool:
 def value_kinds(program: Program) -> Kinds:
     """Of the values that it yields, whether the machine runs it or the interpreter does."""
     states = states_of(program.instructions, 0, (program.key, program.value))
-    pairs = ((each, states[at]) for at, each in enumerate(program.instructions) if each.name == "emit")
-    return frozenset(kind for each, state in pairs for kind in kinds_of(each.operands[1], state))
+    reached = ((program.instructions[at], state) for at, state in states.items())
+    return frozenset(
+        kind for each, state in reached if each.name == "emit" for kind in kinds_of(each.operands[1], state)
+    )

@@ -80,7 +80,9 @@ class _Totals:
             elif each.name == "append" and second is self.instructions[head].out and self._is_new_list(first, head):
                 self.lists.add(each.operands[0])
             elif (
-                each.name in _ADDING and each.out is first and kinds_of(each.operands[0], self.states[head - 1]) <= INTS
+                each.name in _ADDING
+                and each.out is first
+                and kinds_of(each.operands[0], self.states.get(head - 1, {})) <= INTS
             ):
                 is_step = isinstance(second, Constant) and type(second.value) is int
                 if second not in parts and not is_step:

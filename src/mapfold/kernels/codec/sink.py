@@ -6,6 +6,7 @@ from typing import Any
 
 import cython
 from cython import Py_ssize_t, bint, cast, ccall, cclass, cfunc, exceptval, inline, longlong, p_char, p_uchar
+from cython.cimports.libc.limits import LLONG_MIN
 from cython.cimports.mapfold.kernels.c import PyGen_CheckExact, PyUnicode_DecodeUTF8
 
 from mapfold.errors import BadRecord, PairError
@@ -24,7 +25,7 @@ class Sink:
     least: longlong  # it has no use for an int value below this
 
     def __cinit__(self) -> None:
-        self.staged, self.least = Buffer(), 1 - 2**63
+        self.staged, self.least = Buffer(), LLONG_MIN
 
     @cfunc
     @exceptval(-1)
