@@ -99,10 +99,9 @@ def publish(store: Store, to_docs: bool) -> None:
         for size, outcomes in kept.items()
     }
     ((DOCS if to_docs else store.folder) / report.CHART).write_text(chart.svg(results), encoding="utf-8")
+    (store.folder / "details.md").write_text(report.details(results), encoding="utf-8")
     if to_docs:
-        report.put_between_markers(report.page(results), DOCS / "benchmarks.md")
-    else:
-        (store.folder / "benchmarks.md").write_text(report.page(results), encoding="utf-8")
+        report.put_between_markers(report.overview(results), DOCS / "benchmarks.md")
 
 
 def _is_sound(outcome: Outcome | None) -> bool:

@@ -18,12 +18,6 @@ def any_order(output: Path) -> str:
     return _digest([b"%d" % total] if total else [])
 
 
-def but_for_one_chinese_word(output: Path) -> str:
-    """jieba and rjieba differ over 常在, which only rjieba keeps whole."""
-    disputed = tuple(f"{word}\t".encode() for word in ("常在", "常", "在"))
-    return _digest(row for row in _rows(output) if not row.startswith(disputed))
-
-
 def counts_times_ten(output: Path) -> str:
     pairs = (row.rsplit(b"\t", 1) for row in _rows(output))
     return _digest(b"%s\t%d\n" % (item, 10 * int(count)) for item, count in pairs)

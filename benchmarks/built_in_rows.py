@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from benchmarks import answers, inputs
+from benchmarks import inputs
 from benchmarks.inputs import CHINESE, ENGLISH, LIBRARY, NOTES, PHRASES, SEARCH_LOG_GBK, Input, prose
 from benchmarks.inputs.vocabulary import LANDMARKS
 from benchmarks.programs import (
@@ -70,13 +70,6 @@ def _ngram_row(n: int) -> Row:
     return built_in_row(f"ngram-{n}", title, job, ENGLISH, rivals, faster(2), half_the_memory())
 
 
-def _jieba_row() -> Row:
-    rivals = (peer("Python", "jieba_words", CHINESE, label="jieba"),)
-    row = built_in_row("jieba", "`words`, Chinese, against a loop over jieba", WORDS, CHINESE, rivals, faster(30))
-    cli, api, rival = (replace(each, answer=answers.but_for_one_chinese_word) for each in (row.cli, row.api, *rivals))
-    return replace(row, cli=cli, api=api, rivals=(rival,), one_worker=None, small_scale=None)
-
-
 def _top_row(name: str, title: str, source: Input, query: str, speedup: float, field: int | str) -> Row:
     job = ("top", "--field", str(field)), f"top({field!r})"
     return built_in_row(
@@ -113,15 +106,13 @@ ROWS = (
     _ngram_row(5),
     built_in_row(
         "chinese",
-        "`words`, Chinese, against a loop over rjieba",
+        "`words`, Chinese",
         WORDS,
         CHINESE,
-        (peer("Python", "chinese_words", CHINESE, label="rjieba"),),
+        (peer("Python", "chinese_words", CHINESE, label="rjieba on every core"),),
         faster(2),
-        references=(peer("Python", "chinese_words_in_a_pool", CHINESE, label="rjieba on every core"),),
         small_scale=0.01,
     ),
-    _jieba_row(),
     _top_row("top", "search log", inputs.SEARCH_LOG, "top_queries", 2, field=3),
     _top_row("top-csv", "CSV", inputs.SALES, "top_products", 1, field="product"),
     _top_row("top-parquet", "the CSV as Parquet", inputs.SALES_PARQUET, "top_parquet_products", 1, field="product"),

@@ -16,21 +16,37 @@ ABSENT = "–"
 Outcomes = dict[Row, Outcome | None]  # a row that failed has None
 
 
-def page(results: dict[str, Outcomes]) -> str:
+def overview(results: dict[str, Outcomes]) -> str:
+    """For the manual: the chart, and one table."""
+    small = _finished(results[SMALL])
+    settings = dict.fromkeys(each.setting for size in results.values() for each in _finished(size).values())
+    lines = (
+        (
+            f"{row.name}: {row.title}",
+            *(map(seconds, (o.cli, o.api, o.fastest)) if o else [ABSENT] * 3),
+            *map(_least_speedup, (o, small.get(row.name))),
+            _fastest_peer(o) if o else "**failed**",
+        )
+        for row, o in results[FULL].items()
+    )
+    table = _table(("row", "CLI, s", "API, s", "peer, s", "speed-up", "at 1 MB", "peer"), lines, numbers=5)
+    return "\n\n".join(
+        [f"![The speed-up of each row over its fastest peer, and its target]({CHART})", *settings, table]
+    )
+
+
+def details(results: dict[str, Outcomes]) -> str:
     full, small = _finished(results[FULL]), _finished(results[SMALL])
-    settings = dict.fromkeys(outcome.setting for outcome in [*full.values(), *small.values()])
-    titles = {row.name: row.title for outcomes in results.values() for row in outcomes}
+    names = dict.fromkeys(row.name for outcomes in results.values() for row in outcomes)
     sections = {
         HEADINGS[FULL]: speed(results[FULL]),
         HEADINGS[SMALL]: speed(results[SMALL]),
-        "What each row runs": _table(("row", "job"), titles.items(), numbers=0),
         "Limit and memory, at full size": _costs(full),
         "Limit and memory, at 1 MB": _costs(small),
         "One worker against all, at full size": _cores(full),
-        "Every peer, in seconds": _peers(titles, full, small),
+        "Every peer, in seconds": _peers(names, full, small),
     }
-    picture = f"![The speed-up of each row over its fastest peer, and its target]({CHART})"
-    return "\n\n".join([picture, *settings, *(f"### {heading}\n\n{table}" for heading, table in sections.items())])
+    return "".join(f"## {heading}\n\n{table}\n\n" for heading, table in sections.items())
 
 
 def put_between_markers(text: str, path: Path) -> None:
@@ -66,9 +82,17 @@ def _speed_cells(row: Row, outcome: Outcome | None) -> list[str]:
     return [
         *map(seconds, (outcome.cli, outcome.api, outcome.fastest)),
         *(times(ours and outcome.speedup(ours)) for ours in (outcome.cli, outcome.api)),
-        outcome.fastest.label + ", once" * (outcome.fastest.runs < outcome.cli.runs) if outcome.fastest else ABSENT,
+        _fastest_peer(outcome),
         "; ".join(verdicts + ([] if outcome.was_compared else ["**output not compared**"])),
     ]
+
+
+def _least_speedup(outcome: Outcome | None) -> str:
+    return times(outcome and outcome.speedup(max(outcome.ours, key=lambda ours: ours.seconds)))
+
+
+def _fastest_peer(outcome: Outcome) -> str:
+    return outcome.fastest.label + ", once" * (outcome.fastest.runs == 1) if outcome.fastest else ABSENT
 
 
 def _costs(outcomes: dict[str, Outcome]) -> str:

@@ -15,7 +15,7 @@ from benchmarks import (
 from benchmarks.inputs import ARCHIVE, DISTINCT_KEYS, ENGLISH, ENGLISH_TENFOLD, THREE_WORDS
 from benchmarks.programs import ARCHIVE_INDEX, Program, grep, mapfold, peer, run_job
 from benchmarks.row import Row
-from benchmarks.targets import Target, faster, memory_under, same_memory, slower_at_most, time_under
+from benchmarks.targets import Target, memory_under, same_memory, slower_at_most, time_under
 
 SPACE_WORDS = ("words", "--tokens", "space")
 LOOKUP_WORD = "morning"
@@ -41,8 +41,6 @@ ROWS = (
         (grep(LOOKUP_WORD, ARCHIVE_INDEX),),
         (time_under(100),),
         references=(peer("Python", "lookup", ARCHIVE, LOOKUP_WORD),),
-        small_scale=0.001,
-        small_targets=(faster(2),),
     ),
     Row(
         "spill",

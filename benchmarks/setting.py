@@ -23,7 +23,6 @@ PACKAGES = (
     "Ray",
     "NumPy",
     "rjieba",
-    "jieba",
     "ahocorasick-rs",
 )
 

@@ -21,24 +21,12 @@ def space_words(source: str, output: str) -> None:
 def chinese_words(source: str, output: str) -> None:
     import rjieba  # loads its dictionary, which the other jobs should not pay for
 
-    _save_words(_count(source, rjieba.cut), output)
-
-
-def chinese_words_in_a_pool(source: str, output: str) -> None:
-    import rjieba
-
     rjieba.cut("词")  # so that the workers inherit the dictionary
 
     def count(blocks: Iterable[bytes]) -> Counter[str]:
         return Counter(chain.from_iterable(rjieba.cut(line) for block in blocks for line in block.decode().split()))
 
     _save_words(sum(on_every_core(count, source), Counter()), output)
-
-
-def jieba_words(source: str, output: str) -> None:
-    import jieba
-
-    _save_words(_count(source, jieba.cut), output)
 
 
 def listed_phrases(source: str, output: str, listing: str) -> None:
