@@ -20,7 +20,7 @@ def outcome(job, source, **options):
         with job.run(source, engine=mf.Inline(), **options) as result:
             facts = result.summary
             return repr(list(result)), facts.records, facts.pairs, facts.skipped, facts.skipped_examples
-    except (mf.JobError, mf.InputError) as error:
+    except (mf.JobError, mf.InputError, MemoryError) as error:
         return str(error)
 
 

@@ -106,9 +106,6 @@ PURE_METHODS = {
     *("bit_count", "bit_length", "is_integer", "copy", "get", "most_common", "total"),
     *("difference", "intersection", "isdisjoint", "issubset", "issuperset", "symmetric_difference", "union"),
 }
-WHITE_SPACE = "\t\n\v\f\r\x1c\x1d\x1e\x1f \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(
-    map(chr, range(0x2000, 0x200B))
-)
 
 
 def full_name(function: Any) -> str:

@@ -2,8 +2,8 @@
 
 from enum import Enum
 
+from ..tokens.regex_nodes import WHITE_SPACE
 from .flow import INTS, UNBOUND, kinds_of, states_of
-from .operations import WHITE_SPACE
 from .program import Constant, Instruction, Program, Register
 
 

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..kernels import CharacterTable, MethodCaller
+from ..tokens.regex_nodes import translated
 from .builder import Builder
 from .operations import METHODS, PYTHON, method_table
-from .patterns import translated
 from .program import Constant, Items, Label, Operand
 
 _EVERY_CHARACTER = ("isalnum", "isalpha", "isdecimal", "isdigit", "isnumeric", "isspace")

@@ -5,12 +5,12 @@ from typing import Any
 
 from ..compiler import NotCompilable, compile_mapper, compile_reducer
 from ..compiler.flow import INTS, ONE, value_kinds
-from ..compiler.operations import WHITE_SPACE
 from ..compiler.shortcuts import takes_words_apart
 from ..components import Shape, Split
 from ..kernels import Batch, MapMachine, Merge, Operator, ReduceMachine, Sink, WordMapper
 from ..planning.plan import Compiling, PhysicalStep
 from ..planning.steps import Compilable, cannot_compile
+from ..tokens.regex_nodes import WHITE_SPACE
 from .map_result import MapResult
 
 _LEAST_ROOM = 1 << 16

@@ -134,10 +134,12 @@ class Condition(NamedTuple):
         return self.sign in _ORDERINGS
 
     @property
-    def comparison(self) -> tuple[str | float | None, tuple[bool, ...]]:
-        """What a cell is compared with, if anything, and whether the condition holds below, at and above that."""
+    def comparison(self) -> tuple[object, tuple[bool, ...]]:
+        """The `bound` and the `outcomes` of a `CellFilter`."""
         if "~" in self.sign:
-            return None, ()
+            from ...tokens.regex_nodes import cell_search
+
+            return cell_search(self.value), (self.sign != "~", self.sign == "~")
         number = _number(self.value) if self.orders else None
         outcomes = tuple(_COMPARISONS[self.sign](order, 0) for order in (-1, 0, 1))
         return self.value if number is None else float(number), outcomes

@@ -69,7 +69,7 @@ from .workspace import (
     take_values,
 )
 
-# The kinds of node, in the order of compiler/patterns.py.
+# The kinds of node, in the order of tokens/regex_nodes.py.
 MATCH_END = declare(cython.const[cython.int], 0)
 MATCH_TEXT = declare(cython.const[cython.int], 1)
 MATCH_RUN = declare(cython.const[cython.int], 2)  # from `least` to `most` characters of a class
@@ -131,9 +131,9 @@ class Regex:
     @cfunc
     @inline
     @exceptval(check=False)
-    def open(self, subject: pointer[Value], must_fill: bint) -> void:
-        self.start, self.end = subject.data.text, subject.data.text + subject.length
-        self.must_fill, self.choices_left = must_fill, MOST_CHOICES + 16 * cast(Py_ssize_t, subject.length)
+    def open(self, text: p_uchar, length: Py_ssize_t, must_fill: bint) -> void:
+        self.start, self.end = text, text + length
+        self.must_fill, self.choices_left = must_fill, MOST_CHOICES + 16 * length
 
     @cfunc
     @inline
@@ -277,7 +277,7 @@ def op_match(s: pointer[Instruction], m: Workspace) -> pointer[Instruction]:
     regex: Regex = cast(Regex, s.helper)
     if s.a.kind != IS_STR:
         return NULL
-    regex.open(s.a, s.option == 2)
+    regex.open(s.a.data.text, s.a.length, s.option == 2)
     if regex.search(regex.start, s.option > 0):
         return s + 1 if read_match(regex, m, s.out) else NULL
     set_whole(s.out, IS_NONE, 0)
@@ -291,7 +291,7 @@ def op_find_all(s: pointer[Instruction], m: Workspace) -> pointer[Instruction]:
     made: pointer[Collection] = new_collection(m, ORDINARY)
     if s.a.kind != IS_STR or not made:
         return NULL
-    regex.open(s.a, False)
+    regex.open(s.a.data.text, s.a.length, False)
     at: p_uchar = regex.start
     run: pointer[RegexNode] = regex.first
     is_one_run: bint = run.kind == MATCH_RUN and run.next.kind == MATCH_END and run.option == POSSESSIVE
@@ -322,7 +322,7 @@ def op_split_at_matches(s: pointer[Instruction], m: Workspace) -> pointer[Instru
     made: pointer[Collection] = new_list_of_at_most(m, s.a.length + 1) if s.a.kind == IS_STR else NULL
     if not made:
         return NULL
-    regex.open(s.a, False)
+    regex.open(s.a.data.text, s.a.length, False)
     at: p_uchar = regex.start
     item: pointer[Value] = made.items
     while regex.search(at, False):

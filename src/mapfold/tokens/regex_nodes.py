@@ -10,14 +10,18 @@ from re import _compiler, _parser  # type: ignore[attr-defined]
 from typing import Any, NamedTuple
 
 from ..kernels import CharacterTable, Regex
-from .operations import WHITE_SPACE
 
+WHITE_SPACE = "\t\n\v\f\r\x1c\x1d\x1e\x1f \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(
+    map(chr, range(0x2000, 0x200B))
+)
 END, TEXT, RUN, MARK, EITHER, START, STOP, BOUNDARY, LOOK = range(9)
 _REPEATS = {"MAX_REPEAT": 0, "MIN_REPEAT": 1, "POSSESSIVE_REPEAT": 2}  # greedy, lazy and possessive
 _POSSESSIVE = 2
 _ONE_CHARACTER = ("LITERAL", "NOT_LITERAL", "ANY", "IN")
 _MOST_NODES = 1000
 _MOST_GROUPS = 31
+# What the `regex` library may read otherwise than `re`: POSIX classes, set operations, fuzzy matches and most flags.
+_OTHER_SYNTAX = r"\[[:[]|--|&&|\|\||~~|\{(?!\d+,?\d*\})|\(\?(?![:=!]|<[=!]|P<|i\))"
 
 Holds = Callable[[str], object]
 
@@ -64,6 +68,22 @@ def translated(pattern: re.Pattern[str]) -> Translated | None:
     regex = Regex(nodes, first, pattern.groups, dict(pattern.groupindex), opening)
     is_one_class = [node.kind for node in nodes] == [END, RUN] and nodes[1].least == 1
     return Translated(regex, can_be_empty, all(map(_stays_in_words, graph.nodes)), is_one_class)
+
+
+@functools.lru_cache(64)
+def cell_search(pattern: str) -> tuple[Regex | None, bool]:
+    """What finds a pattern of the `regex` library for it, if anything, and whether only in printable ASCII.
+
+    Beyond that, the two libraries differ on what is a letter, a digit, a space and a capital.
+    """
+    has_classes = bool(re.search(r"\\[A-Za-z]|\(\?i", pattern))
+    if re.search(_OTHER_SYNTAX, pattern) or (has_classes and not pattern.isascii()):
+        return None, False
+    try:
+        found = translated(re.compile(pattern))
+    except (re.error, RecursionError, OverflowError):
+        return None, False
+    return found.regex if found else None, has_classes
 
 
 def _stays_in_words(node: Node) -> bool:
