@@ -61,6 +61,7 @@ def on_hdfs(hdfs, monkeypatch):
 
     class Literal(HdfsFileSystem):
         _strip_protocol = staticmethod(str)  # or it cuts a path at a ? or #
+        cachable = False  # a fork empties fsspec's cache, and a client that is freed there waits for ever
 
     monkeypatch.setenv("HADOOP_CONF_DIR", str(hdfs.conf_dir))
     host, port = hdfs.address.split(":")
