@@ -39,6 +39,7 @@ ROWS = (
         replace(_INTERPRETED, command=(*_INTERPRETED.command, "--no-compile")),
         (_MAPPER_ONLY,),
         (slower_at_most(1.25),),
+        references=(_JAVA_WORDS,),
     ),
     _row(
         "python-reducer",

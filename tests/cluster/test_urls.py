@@ -233,7 +233,7 @@ def test_hdfs_gets_its_old_output_back_after_a_kill_between_the_renames(sh, on_h
     run(count, sh.write("in", "a b a"), on_hdfs / "out")
     script = f"""
         import os, mapfold as mf
-        from mapfold.stores.hdfs import Hdfs
+        from mapfold.storage.stores.hdfs import Hdfs
         rename = Hdfs.rename
         Hdfs.rename = lambda self, path, to, **_: os._exit(0) if to.endswith("/out") else rename(self, path, to)
         mf.Job().run("in", "{on_hdfs / "out"}", engine=mf.Inline(tmp="."), overwrite=True)
