@@ -29,7 +29,7 @@ def _twins(job: str, source: Input, answer: Answer = answers.any_order) -> tuple
 
 _JAVA_WORDS = hadoop.job("WordCount", ENGLISH)
 _MAPPER_ONLY = only("mapper only", "call_mapper", ENGLISH)
-_INTERPRETED = run_job("word_count", "with_fold", ENGLISH)
+_INTERPRETED = run_job("word_count", "with_fold", ENGLISH, answers.any_order)
 
 ROWS = (
     _row("python-fold", "Word count, with `Sum()`", "word_count.with_fold", ENGLISH, (_JAVA_WORDS,), faster(30)),

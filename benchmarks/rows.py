@@ -54,7 +54,7 @@ ROWS = (
         "tenfold",
         "`words --tokens space`, the English books ten times",
         mapfold(*SPACE_WORDS, ENGLISH_TENFOLD),
-        (mapfold(*SPACE_WORDS, ENGLISH, label="once", answer=answers.counts_times_ten),),
+        (mapfold(*SPACE_WORDS, ENGLISH, label="a tenth", answer=answers.counts_times_ten),),
         (slower_at_most(11), same_memory()),
     ),
     *batch_rows.ROWS,
