@@ -71,5 +71,9 @@ directives = {
 }
 with chdir(BUILD):  # tracebacks give paths from here
     (core,) = cythonize([core], include_path=[f"../../{SOURCE}"], compiler_directives=directives)
-core.sources, core.depends = [str(BUILD / "_core.c")], []
+# Cython remembers a traceback's frames by line alone, so one kernel's would be shown for the same line of another.
+BY_LINE, BY_FILE_AND_LINE = "c_line ? -c_line : py_line", "(int)((py_line + ((size_t)filename << 12)) & INT_MAX)"
+generated = BUILD / "_core.c"
+write_if_changed(generated, generated.read_text("utf-8").replace(BY_LINE, BY_FILE_AND_LINE))
+core.sources, core.depends = [str(generated)], []
 setup(ext_modules=[core])
