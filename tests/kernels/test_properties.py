@@ -215,7 +215,8 @@ def test_counting_from_bytes_equals_the_mapper(some, engine, mapper, fold):
 def test_skipping_bad_lines_is_the_same_on_both_paths(parts, engine):
     data = b"." + b"".join(parts)
     lines = [line for _, line in model.lines(data, "latin-1")]
-    good = Counter(word for line in lines if "\xff" not in line for word in line.encode("latin-1").decode().split())
+    decoded = [line.encode("latin-1").decode().lstrip("\ufeff") for line in lines if "\xff" not in line]
+    good = Counter(word for line in decoded for word in line.split())
     for mapper in mf.Words("space"), lambda _, line: [(word, 1) for word in line.split()]:
         counts, summary = run_on_files(mf.Job(mapper, mf.Sum()), {"a": data}, engine, skip_bad=True)
         assert (dict(counts), summary.skipped) == (good, sum("\xff" in line for line in lines))
