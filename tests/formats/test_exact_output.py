@@ -197,6 +197,14 @@ def test_a_none_key_keeps_its_column(sh, pairs, columns, rows):
     assert write(pairs, None, output).to_polars().to_dicts() == dicts
 
 
+@pytest.mark.parametrize("format", [mf.Csv, mf.JsonLines, mf.Parquet])
+def test_a_writer_leaves_its_pairs_as_they_are(sh, format):
+    rows = [{"tags": {"b", "a"}, "n": np.int8(1)} for _ in range(2)]
+    with open("out", "wb") as file:
+        format().write([(None, row) for row in rows], file)
+    assert [list(map(type, row.values())) for row in rows] == [[set, np.int8]] * 2
+
+
 def test_a_none_key_in_odd_rows(sh):
     assert sh.read(write([(None, 5), ("no", 7)], "a.csv")) == "key,value\n,5\nno,7\n"
     assert sh.read(write([(None, {"x": 1})], "a.jsonl", mf.Text(columns=["k", "v"]))) == '{"k":null,"v":{"x":1}}\n'

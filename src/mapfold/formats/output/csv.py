@@ -11,7 +11,7 @@ from ...components import built_in
 from ...errors import OutputError
 from ..tables.selection import is_number
 from .base import TableOutput
-from .pairs_as_rows import Row, Rows, batches, merged_names, row_size, set_aside
+from .pairs_as_rows import Row, Rows, batches, merged_names, row_batches, set_aside
 from .value_text import simple
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
@@ -28,11 +28,10 @@ class CsvOutput(TableOutput):
 
     def write(self, pairs: Iterable[tuple[Any, Any]], file: IO[bytes]) -> None:
         rows = Rows(self.columns, self.overview.schema or ())
-        if self.columns is not None:
+        if self.columns:
             self._write(list(rows.names), rows.of(pairs), file)
             return
-        texts = ({name: simple(cell) for name, cell in row.items()} for row in rows.of(pairs))
-        with set_aside(batches(texts, row_size), file) as again:
+        with set_aside(row_batches(rows.of(pairs), simple), file) as again:
             self.schema = tuple(rows.names)
             self._write(self.schema, chain.from_iterable(again), file)
 
@@ -43,18 +42,22 @@ class CsvOutput(TableOutput):
         # A built-in's file is likely to be opened in Excel, which reads UTF-8 only after a BOM.
         encode = codecs.getincrementalencoder("utf-8-sig" if self.question.job else self.output_encoding)().encode
         # The csv module quotes only the line breaks that are in its own line end, so it is given both.
-        with_lf = SimpleNamespace(write=lambda line: file.write(encode(f"{line[:-2]}\n")))
-        writer = csv.writer(with_lf, delimiter=self.delimiter or ",", lineterminator="\r\n")
+        writer = csv.writer(SimpleNamespace(write=str), delimiter=self.delimiter or ",", lineterminator="\r\n")
         cell = _guarded if self.guard else simple
         header = [dict(zip(names, names, strict=True))] if self.header and names else []
+        # `writerow` returns what `write` does, which here is the line.
+        lines = (writer.writerow(map(cell, map(row.get, names)))[:-2] for row in chain(header, rows))
         try:
-            writer.writerows([cell(row.get(name)) for name in names] for row in chain(header, rows))
+            for some in batches(lines, lambda line: len(line) + 1):
+                file.write(encode("\n".join(some) + "\n"))
         except UnicodeEncodeError as error:
             culprit = error.object[error.start : error.end]
             raise OutputError(f"{culprit!r} cannot be written in {self.output_encoding}") from None
 
 
 def _guarded(cell: Any) -> str | int | float | None:
+    if (kind := type(cell)) is int or kind is float or (kind is str and cell[:1].isalnum()):  # most cells
+        return cell  # type: ignore[no-any-return]
     text = simple(cell)
     if isinstance(text, str) and (text.lstrip().startswith(_FORMULA_STARTS) or text.startswith(("\t", "\r"))):
         return text if text[0] == "-" and is_number(text) else f"'{text}"

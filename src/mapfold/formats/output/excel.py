@@ -11,7 +11,7 @@ from typing import IO, Any
 from ...components import built_in
 from ...errors import OutputError
 from .base import StockOutput
-from .pairs_as_rows import Row, Rows, batches, row_size, set_aside
+from .pairs_as_rows import Row, Rows, row_batches, set_aside
 from .value_text import simple
 
 # Excel's own limits.
@@ -30,7 +30,7 @@ class Excel(StockOutput):
 
     def write(self, pairs: Iterable[tuple[Any, Any]], file: IO[bytes]) -> None:
         table = Rows(self.columns)
-        with set_aside(batches(_checked(table.of(pairs)), row_size), file) as again:
+        with set_aside(row_batches(_checked(table.of(pairs))), file) as again:
             self._write(list(table.names), chain.from_iterable(again), file)
 
     def _write(self, names: Sequence[str], rows: Iterable[Row], file: IO[bytes]) -> None:

@@ -8,7 +8,7 @@ from ...components import built_in
 from ...display.report import write_report
 from ...display.text import is_number
 from .base import StockOutput
-from .pairs_as_rows import Rows, batches, cells_of, row_size, set_aside
+from .pairs_as_rows import Rows, cells_of, row_batches, set_aside
 from .value_text import simple
 
 
@@ -33,8 +33,7 @@ class Html(StockOutput):
         elif self.columns:
             self._write(list(table.names), (row.values() for row in table.of(chain(first, pairs))), key_cells, file)
         else:
-            texts = ({name: _shown(cell) for name, cell in row.items()} for row in table.of(chain(first, pairs)))
-            with set_aside(batches(texts, row_size), file) as again:
+            with set_aside(row_batches(table.of(chain(first, pairs)), _shown), file) as again:
                 rows = (map(row.get, table.names) for row in chain.from_iterable(again))
                 self._write(list(table.names), rows, key_cells, file)
 

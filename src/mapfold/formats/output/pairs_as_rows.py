@@ -14,6 +14,7 @@ from .value_text import SCALARS, fields_of, is_record
 T = TypeVar("T")
 Row = dict[str, Any]
 _BATCH_BYTES = 1 << 18
+_CELL_BYTES = 64
 
 
 class Stretching(str):
@@ -22,10 +23,17 @@ class Stretching(str):
 
 def cells_of(pair: tuple[Any, Any]) -> list[Any]:
     """As `Text` has them: tuples and dataclasses are spread out, and a None side is left out."""
-    key, value = pair
-    if type(key) is str and type(value) is int:
+    return _flat_cells(*pair) or list(_named(*pair).values())
+
+
+def _flat_cells(key: Any, value: Any) -> list[Any] | None:
+    """The cells of the usual pair, each side of which is a scalar or a plain tuple of them."""
+    if key is None or value is None:
+        return None
+    if type(key) in SCALARS and type(value) in SCALARS:
         return [key, value]
-    return list(_named(key, value).values())
+    cells = [*(key if type(key) is tuple else (key,)), *(value if type(value) is tuple else (value,))]
+    return cells if SCALARS.issuperset(map(type, cells)) else None
 
 
 def distinct_names(names: Iterable[str]) -> tuple[str, ...]:
@@ -44,33 +52,49 @@ class Rows:
     """Pairs as rows of cells by name. `names` holds the columns that have been met so far, after any `known` ones."""
 
     def __init__(self, columns: tuple[str, ...] | None, known: Iterable[str] = ()) -> None:
-        self.columns = columns
+        self.columns = columns or None
         self.names = dict.fromkeys(header_of(columns) if columns else known)
         self._gathers = bool(columns and columns[-1].startswith("*"))
         self._shapes: set[int | None] = set()
 
     def of(self, pairs: Iterable[tuple[Any, Any]]) -> Iterator[Row]:
-        has_keys = has_dict_rows = False
-        for pair, following in pairwise(chain(pairs, [("", None)])):
-            key, value = pair
-            has_keys |= key is not None
+        """Each row is a new dict, which the caller may change."""
+        return self._by_shape(pairs) if self.columns is None else self._by_columns(pairs, self.columns)
+
+    def _by_shape(self, pairs: Iterable[tuple[Any, Any]]) -> Iterator[Row]:
+        known = self.names.keys()
+        for key, value in pairs:
             alone = value if key is None else key if value is None else None
-            # A dict with none of the named columns is one cell, unless its neighbours are whole rows.
-            if isinstance(alone, dict) and not (
-                self.columns
-                and alone.keys().isdisjoint(self.names)
-                and (has_keys or (following[0] is not None and not has_dict_rows))
-                and key is None
-            ):
-                has_dict_rows, row = True, _dict_as_row(alone, self.columns)
-                self.names.update(dict.fromkeys(row))
-                yield row
-            elif self.columns is not None:
-                yield _filled(self.columns, self._cells(pair, len(self.columns)))
+            if isinstance(alone, dict):
+                if alone.keys() <= known:
+                    yield dict(alone)
+                else:
+                    self.names.update(dict.fromkeys(row := _with_text_names(alone)))
+                    yield row
             elif row := _named(key, value):
-                if not row.keys() <= self.names.keys():
-                    self.names = dict.fromkeys(merged_names([list(self.names), list(row)]))
+                if not row.keys() <= known:
+                    self.names = dict.fromkeys(merged_names([list(known), list(row)]))
+                    known = self.names.keys()
                 yield row
+
+    def _by_columns(self, pairs: Iterable[tuple[Any, Any]], columns: tuple[str, ...]) -> Iterator[Row]:
+        header, width = header_of(columns), len(columns)
+        has_keys = has_dict_rows = False
+        for pair, (next_key, _) in pairwise(chain(pairs, [("", None)])):
+            key, value = pair
+            if key is None:
+                # A dict with none of the named columns is one cell if its neighbours have keys.
+                is_among_keys = has_keys or (next_key is not None and not has_dict_rows)
+                is_row = isinstance(value, dict) and not (is_among_keys and value.keys().isdisjoint(header))
+            else:
+                has_keys, is_row = True, value is None and isinstance(key, dict)
+            if is_row:
+                has_dict_rows, cells = True, value if key is None else key
+                yield {name: cells.get(name) for name in header}
+            else:
+                cells = self._cells(pair, width)
+                fitted = cells if len(cells) == width and not self._gathers else _fitted(columns, cells)
+                yield dict(zip_longest(header, fitted))
 
     def _cells(self, pair: tuple[Any, Any], width: int) -> list[Any]:
         """A None key keeps the columns that the value leaves free. So the value's width must not be in doubt."""
@@ -111,25 +135,24 @@ def merged_names(lists: Iterable[Sequence[str]]) -> list[str]:
     return names
 
 
-def _dict_as_row(cells: dict[Any, Any], columns: tuple[str, ...] | None) -> Row:
-    if columns:
-        return {name: cells.get(name) for name in header_of(columns)}
+def _with_text_names(cells: dict[Any, Any]) -> Row:
     row = {str(name): cell for name, cell in cells.items()}
     if len(row) < len(cells):
         raise OutputError(f"two keys of a dict would name the same column: {', '.join(map(repr, cells))[:200]}")
     return row
 
 
-def _filled(columns: tuple[str, ...], cells: list[Any]) -> Row:
-    if columns and columns[-1].startswith("*"):
+def _fitted(columns: tuple[str, ...], cells: list[Any]) -> list[Any]:
+    """No more cells than there are columns."""
+    if columns[-1].startswith("*"):
         last = len(columns) - 1
-        cells = [*cells[:last], *[None] * (last - len(cells)), cells[last:]]
-    elif len(cells) > len(columns) and columns and isinstance(columns[0], Stretching):
+        return [*cells[:last], *[None] * (last - len(cells)), cells[last:]]
+    if len(cells) <= len(columns):
+        return cells
+    if isinstance(columns[0], Stretching):
         first = len(cells) - len(columns) + 1
-        cells = [cells[:first], *cells[first:]]
-    elif len(cells) > len(columns):
-        raise OutputError(f"a row has {len(cells)} cells, more than the columns {', '.join(columns)}")
-    return dict(zip_longest(header_of(columns), cells))
+        return [cells[:first], *cells[first:]]
+    raise OutputError(f"a row has {len(cells)} cells, more than the columns {', '.join(columns)}")
 
 
 @functools.cache
@@ -140,6 +163,9 @@ def header_of(columns: tuple[str, ...]) -> tuple[str, ...]:
 def _named(key: Any, value: Any) -> Row:
     if type(key) is str and type(value) in (int, float, str):  # by far the commonest case
         return {"key": key, "value": value}
+    if flat := _flat_cells(key, value):
+        names = _flat_names(len(key) if type(key) is tuple else None, len(value) if type(value) is tuple else None)
+        return dict(zip_longest(names, flat))
     cells = [
         cell for name, side in (("key", key), ("value", value)) if side is not None for cell in _spread(name, side)
     ]
@@ -147,6 +173,13 @@ def _named(key: Any, value: Any) -> Row:
     if len(row) < len(cells):
         row = dict(zip(distinct_names(name for name, _ in cells), (cell for _, cell in cells), strict=True))
     return row
+
+
+@functools.lru_cache(256)
+def _flat_names(key_width: int | None, value_width: int | None) -> list[str]:
+    """None is the width of a side that is not a tuple."""
+    sides = (("key", key_width), ("value", value_width))
+    return [name for side, width in sides for name, _ in _spread(side, 0 if width is None else (0,) * width)]
 
 
 def _spread(name: str, side: Any) -> list[tuple[str, Any]]:
@@ -176,19 +209,27 @@ def batches(rows: Iterable[T], size_of: Callable[[T], int], limit: int = _BATCH_
         yield batch
 
 
-def row_size(row: Row) -> int:
-    return _size(list(row.values()))
+def row_batches(rows: Iterable[Row], convert: Callable[[Any], Any] = lambda cell: cell) -> Iterator[list[Row]]:
+    """In batches, with `convert` applied to each cell that is not a text, a number or None."""
+
+    def convert_and_measure(row: Row) -> int:
+        size = _CELL_BYTES * len(row)
+        for name, cell in row.items():
+            if (kind := type(cell)) is str:
+                size += len(cell)
+            elif kind is not int and kind is not float and cell is not None:
+                row[name] = cell = convert(cell)
+                size += _size(cell)
+        return size
+
+    return batches(rows, convert_and_measure)
 
 
-def _size(cells: list[Any]) -> int:
-    """Roughly, in memory, and the same on every machine. The cells are single values, flat lists or arrays."""
-    size = 64 * len(cells)
-    for cell in cells:
-        if isinstance(cell, (str, bytes, bytearray)):
-            size += len(cell)
-        elif type(cell) not in SCALARS:
-            size += _size(cell) if type(cell) is list else getattr(cell, "nbytes", 0)
-    return size
+def _size(cell: Any) -> int:
+    """Of a single value, a flat list or an array: roughly, in memory, and the same on every machine."""
+    if isinstance(cell, (str, bytes, bytearray)):
+        return len(cell)
+    return _CELL_BYTES * len(cell) + sum(map(_size, cell)) if type(cell) is list else getattr(cell, "nbytes", 0)
 
 
 @contextmanager

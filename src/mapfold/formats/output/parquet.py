@@ -10,7 +10,7 @@ from ...batches import Columns
 from ...components import built_in
 from ...errors import OutputError
 from .base import TableOutput
-from .pairs_as_rows import Rows, batches, merged_names, row_size, set_aside
+from .pairs_as_rows import Rows, batches, merged_names, row_batches, set_aside
 from .value_text import SCALARS, is_collection, is_unchanged, to_json, unboxed
 
 _ROW_GROUP_BYTES = 16 << 20
@@ -31,8 +31,7 @@ class ParquetOutput(TableOutput):
         rows = Rows(self.columns, types)
 
         def from_pairs(pairs: Iterable[tuple[Any, Any]]) -> Iterator[Any]:
-            storable = ({name: _storable(cell) for name, cell in row.items()} for row in rows.of(pairs))
-            for batch in batches(storable, row_size):
+            for batch in row_batches(rows.of(pairs), _storable):
                 # A dict with no keys is a row too.
                 names = dict.fromkeys(chain.from_iterable(batch)) or {"": None}
                 arrays = {name: _array(name, [row.get(name) for row in batch]) for name in names}
