@@ -54,6 +54,22 @@ except mf.Error as error:
     assert "rules.MINE was set to a lock" in "".join(printed(sh, script))
 
 
+def test_caches_and_structs_reach_the_workers(sh):
+    script = """
+import functools, json, re, struct
+split, quote = functools.lru_cache(9)(str.split), functools.cache(json.dumps)
+rules.letters = functools.cache(re.compile("[a-z]").findall)
+NUMBER = struct.Struct("<i")
+class Lazy:
+    @functools.cached_property
+    def size(self):
+        return NUMBER.size
+def mapper(offset, line):
+    yield quote(split(line)[2]), (len(rules.letters(line)), Lazy().size)
+print(dict(mf.Job(mapper, mf.Sum()).run('a.txt', engine=mf.Local(1))))"""
+    assert printed(sh, script) == ["""{'"cc"': (12, 12)}"""]
+
+
 def test_the_decimal_context_reaches_the_workers(sh):
     script = """
 import decimal

@@ -11,6 +11,7 @@ import marshal
 import os
 import pickle
 import re
+import struct
 import sys
 from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
@@ -90,8 +91,12 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             return _named_class, _copies[thing]
         if isinstance(thing, CodeType):  # cloudpickle would drop the file name, which tracebacks need
             return marshal.loads, (marshal.dumps(thing),)
-        if isinstance(thing, _CachedFunction) and super().reducer_override(thing.__wrapped__) is not NotImplemented:
+        if isinstance(thing, _CachedFunction) and not _is_exported_by_library(thing):
             return _cached, (thing.__wrapped__, thing.cache_parameters())
+        if type(thing) is functools.cached_property:  # before Python 3.12 it holds a lock
+            return functools.cached_property, (thing.func,), {"attrname": thing.attrname}
+        if type(thing) is struct.Struct:
+            return struct.Struct, (thing.format,)
         by_value = super().reducer_override(thing)
         if by_value is NotImplemented or not isinstance(thing, type) or _received is not None:
             return by_value
@@ -128,7 +133,7 @@ class _JobPickler(_Pickler):
         if isinstance(thing, CodeType) or (isinstance(thing, ModuleType) and user_module(thing.__name__)):
             self.met.append(thing)
         elif isinstance(thing, _CachedFunction) and user_module(thing.__module__):
-            self.met += [thing.__wrapped__.__code__, user_module(thing.__module__)]
+            self.met.append(user_module(thing.__module__))
         elif not isinstance(thing, (type, FunctionType)):
             return (self.libraries and self.libraries.reference_to(thing)) or reduction
         elif reduction is NotImplemented:
@@ -156,6 +161,14 @@ class _Libraries:
 
 def _is_library(module: ModuleType) -> bool:
     return is_installed(vars(module).get("__file__") or "") and module.__name__ != "__main__"
+
+
+def _is_exported_by_library(function: Any) -> bool:
+    """A cache takes the name of what it wraps, so its name may lead to another object, or to none."""
+    module = sys.modules.get(function.__module__)
+    return (
+        module is not None and _is_library(module) and vars(module).get(getattr(function, "__name__", "")) is function
+    )
 
 
 def dump_value(value: object) -> bytes:
