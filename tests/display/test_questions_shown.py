@@ -46,3 +46,16 @@ def test_the_page_draws_what_the_question_calls_for(sh, command, titles):
     assert re.findall("<h2>(.*?)</h2>", page) == titles
     assert unescape(re.search('class="command">(.*?)<', page)[1]).replace("'", "") == f"mapfold {command} a.txt"
     assert "<h1>a.txt: " in page and "hush" not in page and "<b>" not in page
+
+
+@pytest.mark.parametrize(
+    ("command", "shown"),
+    [
+        ("phrases a.txt -qi -e a", "phrases a.txt -i -e a"),
+        ("streaming -input a.txt -verbose -cmdenv KEY=hush -jobconf token=hush", "streaming -input a.txt"),
+    ],
+)
+def test_the_page_leaves_out_how_the_command_ran(sh, command, shown):
+    sh.write("a.txt", "a\n")
+    sh.lines(*command.split(), "-o", "a.html")
+    assert re.search('class="command">(.*?)<', sh.read("a.html"))[1] == f"mapfold {shown}"
