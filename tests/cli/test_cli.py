@@ -181,3 +181,15 @@ def test_start_up_loads_no_heavy_library(sh):
     assert loaded.isdisjoint(
         {"cloudpickle", "dataclasses", "fsspec", "icu4py", "msgspec", "pyarrow", "regex", "rjieba", "subprocess"}
     )
+
+
+def test_a_dash_as_the_output_is_stdout(sh):
+    assert sh.lines("words", sh.write("a.txt", "a a"), "-o", "-") == ["a\t2"]
+    assert not (sh.folder / "-").exists()
+
+
+def test_a_job_named_by_its_module_reads_python_files_and_times_its_stages_after_a_check(sh):
+    sh.write("pack/job.py", "import mapfold as mf\njob = mf.Job(lambda _, line: [(line, 1)], mf.Sum())")
+    done = sh.run("run", "pack.job", sh.write("a.py", "x"), "--check", "-v", "--engine", "inline")
+    assert done.stdout == b"x\t1\n"
+    assert b"1 task on 1 worker" in done.stderr

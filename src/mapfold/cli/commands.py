@@ -101,6 +101,8 @@ def _prepare_streams() -> None:
 
 
 def _status(options: argparse.Namespace, execute: Execute) -> int:
+    if getattr(options, "output", None) == "-":
+        options.output = None
     # Only results go to stdout: whatever else is printed, even by a C library or a child process, goes to stderr.
     sys.stdout.flush()
     results = os.dup(1)

@@ -29,7 +29,8 @@ def run_inspected(
 
     with ExitStack() as stack:
         if flags.check:
-            hooks = stack.enter_context(checked(job, sources, to, engine, options))._replace(on_plan=hooks.on_plan)
+            replaying = stack.enter_context(checked(job, sources, to, engine, options))
+            hooks = hooks._replace(on_listing=replaying.on_listing)
             if not flags.quiet:
                 tell("check passed: on this input, the answer does not depend on how it is split or combined")
         if flags.trace or flags.trace_rows:

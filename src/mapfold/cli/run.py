@@ -51,11 +51,8 @@ def add_run_options(parser: ArgumentParser) -> None:
 
 
 def execute(options: Namespace, stdout: IO[bytes]) -> None:
-    if (
-        not options.job.endswith(".py")
-        and ".py:" not in options.job
-        and any(path.endswith(".py") for path in options.inputs)
-    ):
+    may_be_job = options.job.endswith(".py") or ".py:" in options.job or _is_module(options.job.partition(":")[0])
+    if not may_be_job and any(path.endswith(".py") for path in options.inputs):
         raise UsageError("the job's file comes first: mapfold run JOB.py INPUT...")
     run_job(load_job(options.job), options, stdout)
 
@@ -75,10 +72,14 @@ def run_job(job: Job, options: Namespace, stdout: IO[bytes]) -> None:
     run_and_report(job, options, stdout, run=run)
 
 
+def _is_module(name: str) -> bool:
+    is_dotted = "." in name and not name.endswith(".py") and all(map(str.isidentifier, name.split(".")))
+    return is_dotted and not os.path.exists(name)
+
+
 def _located(name: str) -> tuple[str, str | None]:
     """The file and the package of a path or a module's name. What it may import is put on the path."""
-    is_dotted = "." in name and not name.endswith(".py") and all(map(str.isidentifier, name.split(".")))
-    if is_dotted and not os.path.exists(name):
+    if _is_module(name):
         from importlib.util import find_spec
 
         sys.path.insert(0, os.getcwd())  # as `python -m` would
