@@ -227,3 +227,11 @@ def test_the_client_of_spark_connect_is_not_enough(run, sh, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(sh.folder / "client"), prepend=":")
     message = run("words", sh.write("in.txt", "a"), "--engine", "spark", status=1)
     assert "pip uninstall pyspark-client" in message and message.count("\n") == 1
+
+
+def test_no_secret_is_on_javas_command_line():
+    from mapfold.engines.spark.session import launch_settings
+
+    keys = ["spark.hadoop.fs.s3a.encryption.key", "spark.hadoop.fs.s3a.secret.key", "spark.executorEnv.API_KEY"]
+    public = dict(launch_settings({"spark.driver.memory": "2g", **dict.fromkeys(keys, "hush")}))
+    assert public["spark.driver.memory"] == "2g" and "hush" not in public.values()

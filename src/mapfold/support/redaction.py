@@ -13,10 +13,14 @@ _SECRET_KEY = (
 _SHORTEST_SECRET = 4  # hiding a shorter text would garble the message, and so give it away
 
 
+def is_secret(key: object) -> bool:
+    return re.search(_SECRET_KEY, str(key)) is not None
+
+
 def without_secrets(text: str, config: Mapping[str, Any]) -> str:
     for key, value in config.items():
         secret = str(value).strip()
-        if len(secret) >= _SHORTEST_SECRET and secret not in ("true", "false") and re.search(_SECRET_KEY, str(key)):
+        if len(secret) >= _SHORTEST_SECRET and secret not in ("true", "false") and is_secret(key):
             text = text.replace(secret, "***").replace(repr(secret)[1:-1], "***")
     return text
 

@@ -19,13 +19,14 @@ from pyspark.sql import SparkSession
 from ... import limits
 from ...configuration import as_property
 from ...errors import JobError, UsageError
+from ...support.redaction import is_secret
 from .actions import calling_java, cause_of, is_stopped
 
 _DEFAULTS = {"spark.app.name": "mapfold", "spark.log.level": "ERROR"}
 _LAUNCH_DEFAULTS = {"spark.ui.showConsoleProgress": "false"}  # or the launcher turns it on, as for a shell
 _LOCAL_DEFAULTS = {"spark.ui.enabled": "false", "spark.driver.host": "127.0.0.1"}
-# Spark's own default for `spark.redaction.regex`, and more.
-_SECRET = re.compile(r"(?i)secret|password|token|access[.]?key|credential|account\.key")
+# What Spark itself hides, by its default for `spark.redaction.regex`, and more.
+_REDACTED = re.compile(r"(?i)secret|password|token|access[.]?key|credential|account\.key")
 _SECONDS_TO_EXIT = 30
 _NO_CONNECT = "mapfold needs a classic Spark session: Spark Connect has no RDDs"
 
@@ -99,15 +100,19 @@ def _start(settings: Mapping[str, str]) -> SparkContext:
     return spark
 
 
+def launch_settings(settings: Mapping[str, str]) -> list[tuple[str, str]]:
+    """These become Java's command line, which anyone on the machine can read. The session is given the rest later."""
+    every = (_LAUNCH_DEFAULTS | dict(settings)).items()
+    return [(key, value) for key, value in every if not (is_secret(key) or _REDACTED.search(key))]
+
+
 def _launch_java(settings: Mapping[str, str]) -> None:
     home = os.environ.get("JAVA_HOME")
     if "PYSPARK_GATEWAY_PORT" not in os.environ and not shutil.which(f"{home}/bin/java" if home else "java"):
         where = f"JAVA_HOME is {home}, which has no bin/java" if home else "there is no java on the PATH"
         raise JobError(f"Spark needs Java 17 or later, but {where}. Install it, and set JAVA_HOME to its folder")
-    # These become Java's command line, which anyone on the machine can read.
-    public = [(key, value) for key, value in (_LAUNCH_DEFAULTS | dict(settings)).items() if not _SECRET.search(key)]
     try:
-        SparkContext._ensure_initialized(conf=SparkConf().setAll(public))
+        SparkContext._ensure_initialized(conf=SparkConf().setAll(launch_settings(settings)))
     except Exception:
         raise JobError(
             "Spark did not start, for the reason that it gave above. Check the spark.* settings, "
