@@ -6,7 +6,6 @@ from itertools import islice
 from types import TracebackType
 from typing import TYPE_CHECKING, Any, Self, overload
 
-from .driver.summary import Summary
 from .errors import UsageError
 from .sending.classes import Classes
 from .shuffle.pieces import Piece, PieceStore
@@ -33,6 +32,27 @@ class Items(Generic[Key, Value]):
 
     def __init__(self, pairs: Iterable[tuple[Any, Any]] | Mapping[Any, Any]) -> None:
         self.pairs = list(pairs.items() if isinstance(pairs, Mapping) else pairs)
+
+
+class Summary:
+    """What a run read, skipped and gave."""
+
+    def __init__(self) -> None:
+        self.bytes = 0  # of input
+        self.records = 0  # read from the input, bad ones included
+        self.pairs = 0  # given by the first mapper
+        self.keys = 0  # distinct keys, or groups, in the first shuffle
+        self.rows = 0  # in the result
+        self.compiled: list[tuple[int, int]] = []  # for each step, the records that a compiled mapper took, and all
+        self.skipped = 0
+        self.skipped_examples: list[str] = []
+        self.notes: list[str] = []  # what the input format has to say, such as the title rows that it passed over
+        self.retries = 0  # tasks that were run again because their worker died
+        self.resumed = 0  # steps that were taken from a checkpoint
+        self.counters: Counter[Any] = Counter()
+
+    def __repr__(self) -> str:
+        return f"Summary({', '.join(f'{name}={value!r}' for name, value in vars(self).items())})"
 
 
 class Result(Generic[Key, Value]):

@@ -10,10 +10,10 @@ from itertools import islice
 from ..components import Split
 from ..display.question import ABSENT_WITH_BAR
 from ..display.text import harmless
-from ..driver.summary import Summary
 from ..errors import Error
 from ..formats.records import Records
 from ..formats.text.lines import Lines
+from ..result import Summary
 
 _NAMES_SEEN = 200  # in a folder, to tell what it holds
 _HAN_RUN = r"\[?(?:\\p\{(?:Script=|Is)?Han\}|\\u4[eE]00-\\u9[fF]\w\w|一-.)\]?\{(\d+),\}"

@@ -14,11 +14,11 @@ from ..components import is_built_in
 from ..display.question import Question
 from ..display.text import harmless, plural
 from ..driver.hooks import Hooks
-from ..driver.summary import StageFigures, Summary
+from ..driver.summary import StageFigures
 from ..formats.output.base import StockOutput
 from ..job import Job
 from ..planning.steps import BulkMapper
-from ..result import Result
+from ..result import Result, Summary
 from ..storage.urls import without_credentials
 from .hints import after_running
 from .options import config_of, engine_of

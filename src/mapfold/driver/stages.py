@@ -8,6 +8,7 @@ from ..engines.base import Engine, Runner
 from ..errors import InputError, JobError
 from ..formats.output.base import Overview, TableOutput, is_plain_text
 from ..planning.plan import Shuffle
+from ..result import Summary
 from ..shuffle.pieces import Partition, Piece, splits_of
 from ..shuffle.runs import Run
 from ..tasks.attempt import Outcome, Task, Writes
@@ -19,7 +20,7 @@ from .listing import Listing
 from .map_stage import shared_out, splits_by_task
 from .parts import Part
 from .reduce_stage import partitions_of, reduce_tasks
-from .summary import SkippedRecords, StageFigures, Summary
+from .summary import SkippedRecords, StageFigures
 
 T = TypeVar("T", bound=Task)
 # Called with the stage, the bytes that it has done, and its bytes in all if they are known.

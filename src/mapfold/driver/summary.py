@@ -2,10 +2,10 @@
 
 import time
 from collections import Counter
-from typing import Any
 
 from ..engines.base import Runner
 from ..errors import InputError
+from ..result import Summary
 from ..support.redaction import without_secrets
 from ..tasks.attempt import Outcome
 from ..tasks.locate_task import LocateTask
@@ -13,25 +13,6 @@ from ..tasks.map_result import EXAMPLES, MapResult
 from ..tasks.map_task import MapTask
 
 _BAD_RECORDS_ALWAYS_ALLOWED = 10
-
-
-class Summary:
-    def __init__(self) -> None:
-        self.bytes = 0  # of input
-        self.records = 0  # read from the input, bad ones included
-        self.pairs = 0  # given by the first mapper
-        self.keys = 0  # distinct keys, or groups, in the first shuffle
-        self.rows = 0  # in the result
-        self.compiled: list[tuple[int, int]] = []  # for each step, the records that a compiled mapper took, and all
-        self.skipped = 0
-        self.skipped_examples: list[str] = []
-        self.notes: list[str] = []  # what the input format has to say, such as the title rows that it passed over
-        self.retries = 0  # tasks that were run again because their worker died
-        self.resumed = 0  # steps that were taken from a checkpoint
-        self.counters: Counter[Any] = Counter()
-
-    def __repr__(self) -> str:
-        return f"Summary({', '.join(f'{name}={value!r}' for name, value in vars(self).items())})"
 
 
 class StageFigures:

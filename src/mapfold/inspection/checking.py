@@ -10,14 +10,13 @@ from ..components import Reducer
 from ..configuration import as_configuration, using
 from ..driver.hooks import Hooks
 from ..driver.sources import PathLike, Source
-from ..driver.summary import Summary
 from ..engines.base import Engine
 from ..engines.inline import Inline
 from ..engines.local.engine import Local
 from ..errors import Error, InputError, JobError
 from ..job import Job
 from ..planning.steps import Step
-from ..result import Items, Result
+from ..result import Items, Result, Summary
 from ..storage.scratch import Scratch
 from ..support.signals import unwinding_on_termination
 from .comparing import Comparer, Difference

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 from ..components import InputFormat, Pairs, Shape, Split, Trait, declares, has_trait, is_built_in
 from ..errors import UsageError
 from ..formats.records import Record, Records
-from ..formats.tables.selection import Field, is_number, normal, parse_fields
+from ..formats.tables.selection import Field, normal, parse_fields
 from ..kernels import CellForms, GroupedCounter
 from ..planning.steps import CountingMapper, MakeOperator
+from ..support.numerals import is_number
 from ..tokens.patterns import compiled
 
 

@@ -10,9 +10,10 @@ from ..errors import BadRecord
 from ..folds import Sum
 from ..formats.records import Record
 from ..formats.tables.delimited import WHOLE_LINES
-from ..formats.tables.selection import NO_VALUE, Field, is_missing, is_number, normal
+from ..formats.tables.selection import NO_VALUE, Field, is_missing, normal
 from ..kernels import CellForms, DecimalAdder, FoldAccumulator, LastCellCounter, Operator, RowCounter, Sink
 from ..planning.steps import CountingMapper, MakeOperator
+from ..support.numerals import is_number
 from .groups import Form, Grouping
 from .ranking import CellOrder
 

@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import IO
 
 from ..errors import BadRecord, InputError, UsageError
-from ..formats.text.encoding import UTF8, from_bom
 from ..kernels import WORD_END, WordSet
 from ..storage.files import find_file, reading
 from ..storage.urls import is_url, without_credentials
+from ..support.boms import from_bom
 
 WordList = Iterable[str] | str | os.PathLike[str]
 
@@ -57,7 +57,7 @@ def word_set(words: Iterable[str]) -> WordSet | None:
 def _read(path: str) -> str:
     with reading(without_credentials(path)), _open(path) as file:
         data = file.read()
-    encoding, _ = from_bom(data[:4], UTF8)
+    encoding, _ = from_bom(data[:4], "utf-8")
     problem = "a list must be UTF-8 or have a BOM, and this is {}; save it as UTF-8"
     try:
         text = data.decode(encoding)

@@ -9,7 +9,7 @@ from typing import IO, Any
 
 from ...components import built_in
 from ...errors import OutputError
-from ..tables.selection import is_number
+from ...support.numerals import is_number
 from .base import TableOutput
 from .pairs_as_rows import Row, Rows, batches, merged_names, row_batches, set_aside
 from .value_text import simple

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from ...errors import BadRecord, InputError, UsageError
 from ...kernels import CellFilter
+from ...support.numerals import is_number
 from ...tokens.composing import composed
 from ...tokens.patterns import compiled
 
@@ -16,7 +17,6 @@ Field = int | str  # a position, from 1, or a name
 _CONDITION = r'(?s)\s*("[^"]*"|\S.*?)\s*(!=|!~|<=|>=|==|=|~|<|>)\s*(.*?)\s*'
 # Only a bare comma ends a name, so that "price, EUR" is one. Any comma ends a number or a name in quotes.
 _LISTED_FIELD = r'(?s)(?:^|,)(\s*(?:"[^"]*"|\d+)\s*(?=,|$)|(?:[^,]|, )*)'
-_NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,9})?"
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _COMPARISONS = {"=": operator.eq, "==": operator.eq, "!=": operator.ne, **_ORDERINGS}
 NO_VALUE = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"})
@@ -31,10 +31,6 @@ def normal(text: str) -> str:
 
 def folded(name: str) -> str:
     return " ".join(normal(name).casefold().split())
-
-
-def is_number(text: str) -> bool:
-    return bool(re.fullmatch(_NUMBER, text))
 
 
 def is_missing(cell: str) -> bool:

@@ -13,6 +13,7 @@ from ...components import Cutter, Dealt, InputFormat, RecordStream, Split, annou
 from ...errors import BadRecord, InputError
 from ...kernels import Batch, CellFilter, LineReader, LineSplitter, Splitter, count_lines, read_into
 from ...storage.files import reading
+from ...support.boms import from_bom
 from .binary import HEAD_SIZE, is_mostly_codes, kind_with_zeros, known_kind
 from .encoding import (
     BOM,
@@ -22,7 +23,6 @@ from .encoding import (
     canonical,
     checked_errors,
     decode,
-    from_bom,
     has_plain_lines,
     to_utf8,
     undecodable,

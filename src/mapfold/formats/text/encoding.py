@@ -15,15 +15,6 @@ SPOIL = "mapfold.spoil"  # a way to handle errors: it leaves a character that is
 GB18030 = "gb18030"
 BOM = "\ufeff"
 ERRORS = ("strict", "replace", "ignore", "backslashreplace")  # Python's others give no text that can be written
-# The longer marks come first: UTF-32's begins with UTF-16's.
-_BOMS = {
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF8: UTF8,
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-    b"\x84\x31\x95\x33": GB18030,
-}
 # Browsers read all that is called GBK or GB2312 as GB18030, which extends both (the WHATWG Encoding Standard).
 _READ_AS = {"utf-8-sig": UTF8, "utf-16": "utf-16-le", "utf-32": "utf-32-le", "gbk": GB18030, "gb2312": GB18030}
 _MORE_NAMES_OF_GBK = ("csgb2312", "gb_2312", "gb_2312-80", "x-gbk")
@@ -55,15 +46,6 @@ def checked_errors(errors: str) -> str:
     if errors not in ERRORS:
         raise UsageError(f"errors must be one of {', '.join(ERRORS)}, not {errors!r}")
     return errors
-
-
-def from_bom(head: bytes, otherwise: str) -> tuple[str, int]:
-    """The encoding of a file that starts with `head`, and the length of its BOM."""
-    if not head[:1].isascii() or head[:1] == b"\0":
-        for bom, encoding in _BOMS.items():
-            if head.startswith(bom):
-                return encoding, len(bom)
-    return otherwise, 0
 
 
 @functools.cache

@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterator
 from ...components import Cutter, Shape, Split, built_in
 from ...storage.files import File, reading
 from ...storage.scratch import writing_temporary
+from ...support.boms import from_bom
 from .blocks import Block
-from .encoding import from_bom, lenient, to_utf8
+from .encoding import lenient, to_utf8
 from .lines import Lines
 
 _WINDOWS = (1 << 12, 1 << 15)  # how much is read on each side of a cut to judge it: at first, and if in doubt
