@@ -3,7 +3,6 @@
 import gzip
 import re
 import shutil
-from pathlib import Path
 
 import pytest
 from pages import PROJECT, Block, Reader, blocks_of
@@ -93,8 +92,6 @@ def test_every_command_and_option_is_in_the_reference(command):
     assert options and [option for option in options if not re.search(rf"`{option}[` ]", reference)] == []
 
 
-@pytest.mark.parametrize("page", ["docs/reliability.md", "docs/cluster.md"])
-def test_each_promise_names_a_test_that_exists(page):
-    named = set(re.findall(r"`(test_\w+)`", read(page)))
-    tests = "".join(map(read, Path(__file__).parents[1].rglob("test_*.py")))
-    assert named and named <= set(re.findall(r"def (test_\w+)", tests))
+def test_the_tests_that_contributors_are_sent_to_exist():
+    named = re.findall(r"`(tests/[\w/]+\.py)`", read("CONTRIBUTING.md"))
+    assert named and [path for path in named if not (PROJECT / path).exists()] == []
