@@ -98,7 +98,7 @@ def test_a_time_without_a_zone_is_in_its_columns(sh):
     assert items("a.parquet", "t", "t = 2024-01-01T08:00") == ["2024-01-01 08:00:00.000000+0200"]
 
 
-@pytest.mark.parametrize("value", ["01/02/2024", "2024", "2024-13-01"])
+@pytest.mark.parametrize("value", ["2024/01/02", "2024", "2024-13-01"])
 def test_a_time_is_compared_only_with_a_time(sh, value):
     with pytest.raises(mf.InputError, match="holds times"):
         items(saved({"t": TIMES}), "t", f"t > {value}")

@@ -89,8 +89,7 @@ def time_verdicts(column: Any, condition: Condition, path: str) -> Any:
     ticks = column.view(pa.int32() if column.type.bit_width == 32 else pa.int64())
     bound = max(-(1 << 63), min(bound, (1 << 63) - 1))
     is_below = (pc.less_equal if rest else pc.less)(ticks, bound)
-    value = condition.value
-    return pc.if_else(is_below, value[:-1], pc.if_else(pc.greater(ticks, bound), f"{value}0", value))
+    return pc.if_else(is_below, "0000-00", pc.if_else(pc.greater(ticks, bound), "9999-99", condition.value))
 
 
 def _nanoseconds(text: str, kind: Any) -> int:
@@ -101,7 +100,7 @@ def _nanoseconds(text: str, kind: Any) -> int:
 
     epoch = datetime(1970, 1, 1, tzinfo=UTC)
     if pa.types.is_time(kind):
-        if ":" not in text or (of_day := time.fromisoformat(text)).tzinfo:
+        if text[2:3] != ":" or (of_day := time.fromisoformat(text)).tzinfo:
             raise ValueError
         moment = datetime.combine(epoch, of_day, UTC)
     elif re.fullmatch(r"\d{4}-\d\d(-.*)?", text):

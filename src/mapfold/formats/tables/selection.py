@@ -3,7 +3,7 @@
 import functools
 import operator
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from ...errors import BadRecord, InputError, UsageError
@@ -17,6 +17,8 @@ Field = int | str  # a position, from 1, or a name
 _CONDITION = r'(?s)\s*("[^"]*"|\S.*?)\s*(!=|!~|<=|>=|==|=|~|<|>)\s*(.*?)\s*'
 # Only a bare comma ends a name, so that "price, EUR" is one. Any comma ends a number or a name in quotes.
 _LISTED_FIELD = r'(?s)(?:^|,)(\s*(?:"[^"]*"|\d+)\s*(?=,|$)|(?:[^,]|, )*)'
+_ISO_DATE = r"\d{4}-\d\d(?:-\d\d(?!\d)|$)"  # or a month; a time may follow a day
+_LOCAL_DATE = r"\d\d?([-./])\d\d?\1\d{4}(?!\d)"
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _COMPARISONS = {"=": operator.eq, "==": operator.eq, "!=": operator.ne, **_ORDERINGS}
 NO_VALUE = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"})
@@ -45,6 +47,20 @@ def _number(text: str) -> Any:
     from decimal import Decimal
 
     return Decimal(text) if is_number(text) else None
+
+
+def _iso_time(text: str) -> str | None:
+    """A date, and any time after it, as a text that sorts."""
+    return text.replace(" ", "T", 1) if re.match(_ISO_DATE, text) else None
+
+
+@functools.lru_cache(256)
+def _ordering(bound: str) -> tuple[str, Callable[[str], Any], Any] | None:
+    """What a cell must be to be compared with this, how to read it, and the bound as read. None for plain text."""
+    for kind, read in ("a number", _number), ("a YYYY-MM-DD date", _iso_time):
+        if (value := read(bound)) is not None:
+            return kind, read, value
+    return None
 
 
 class Numeral(int):
@@ -123,6 +139,8 @@ class Condition(NamedTuple):
             value = value[1:-1]
         if "~" in sign:
             compiled(normal(value))
+        if sign in _ORDERINGS and re.match(_LOCAL_DATE, value):
+            raise UsageError(f"dates such as {value} do not sort as text; only those like 2024-01-31 can be compared")
         return cls(parse_fields([_parse_field(field)])[0], sign, normal(value))
 
     @property
@@ -138,6 +156,8 @@ class Condition(NamedTuple):
             return cell_search(self.value), (self.sign != "~", self.sign == "~")
         number = _number(self.value) if self.orders else None
         outcomes = tuple(_COMPARISONS[self.sign](order, 0) for order in (-1, 0, 1))
+        if self.orders and _iso_time(self.value):
+            return (None, False), outcomes  # no shortcut, since each cell must be seen to be a date
         return self.value if number is None else float(number), outcomes
 
     def __call__(self, cell: str) -> bool:
@@ -147,13 +167,14 @@ class Condition(NamedTuple):
         compare = _COMPARISONS[self.sign]
         if not self.orders:
             return bool(compare(cell, self.value))
-        if (bound := _number(self.value)) is None:
+        if (ordering := _ordering(self.value)) is None:
             return bool(cell and compare(cell, self.value))
-        if (number := _number(cell.strip())) is not None:
-            return bool(compare(number, bound))
+        kind, read, bound = ordering
+        if (found := read(cell.strip())) is not None:
+            return bool(compare(found, bound))
         if is_missing(cell.strip()):
             return False
-        raise BadRecord(f"field {self.field} is {cell[:80]!r}, not a number that can be compared with {self.value}")
+        raise BadRecord(f"field {self.field} is {cell[:80]!r}, not {kind} that can be compared with {self.value}")
 
 
 class MissingField(BadRecord):
