@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import groupby, islice
+from itertools import chain, groupby, islice
+from numbers import Real
 from typing import Any
 
 import pyarrow as pa
@@ -17,26 +18,28 @@ from .text.encoding import BOM, UTF8
 
 Chunk = tuple[Any, Any] | BadRecord  # keys and values, of one length
 _BLOCK_SIZE = 1 << 20
-_LARGEST_BATCH = 16 << 20
+_BATCH_BYTES = 16 << 20
 _RECORDS_AT_ONCE = 1024
-_MISFITS = (pa.ArrowException, OverflowError, TypeError, ValueError)
+# A long int, a number that JSON lacks, a surrogate, two objects on a line, or a list that starts with null.
+_RISKY_JSON = r"[:,\[]\s*-?(\d{16}|Inf|NaN)|\\u[dD]|\}\s*\{|\[\s*null"
+_MISFITS = (pa.ArrowException, OverflowError, RecursionError, TypeError, ValueError)
 
 
 def arrow_chunks(format: Any, split: Split, size: int) -> Iterator[Chunk]:
     """Neighbours of one type are joined, up to `size` rows."""
-    held: list[Any] = []
-    rows = weight = 0
+    waiting: list[Any] = []
+    rows = byte_count = 0
     for chunk in _chunks(format, split):
-        if held and (rows >= size or weight >= _LARGEST_BATCH or _type(chunk) != _type(held[0])):
-            yield _joined(held)
-            held, rows, weight = [], 0, 0
+        if waiting and (rows >= size or byte_count >= _BATCH_BYTES or _type(chunk) != _type(waiting[0])):
+            yield _joined(waiting)
+            waiting, rows, byte_count = [], 0, 0
         if isinstance(chunk, BadRecord):
             yield chunk
         else:
-            held.append(chunk)
-            rows, weight = rows + len(chunk[1]), weight + chunk[1].get_total_buffer_size()
-    if held:
-        yield _joined(held)
+            waiting.append(chunk)
+            rows, byte_count = rows + len(chunk[1]), byte_count + chunk[1].get_total_buffer_size()
+    if waiting:
+        yield _joined(waiting)
 
 
 def _type(chunk: Chunk) -> Any:
@@ -75,10 +78,11 @@ def _of_records(records: Iterable[Any]) -> Iterator[Chunk]:
 def converted(keys: list[Any], values: list[Any]) -> Iterator[Chunk]:
     """Records that share no Arrow type go in separate batches. Keys that are not all alike stay a list."""
     try:
-        if len(set(map(type, values)) - {type(None)}) > 1:
-            raise TypeError
-        if hasattr(values[0], "_asdict"):
-            values = [row._asdict() for row in values]
+        kinds = set(map(type, values)) - {type(None)}
+        if any(hasattr(kind, "_asdict") for kind in kinds) and len(kinds) == 1:
+            values = [None if row is None else row._asdict() for row in values]
+        if len(kinds) > 1 or not _are_alike(values):
+            raise TypeError("it mixes types")
         array = pa.array(values)
         if pa.types.is_struct(array.type):
             if array.null_count:
@@ -98,7 +102,19 @@ def converted(keys: list[Any], values: list[Any]) -> Iterator[Chunk]:
         yield keys, array
 
 
+def _are_alike(values: list[Any]) -> bool:
+    """At every depth. Arrow would bend them to the first one's type: True to 1.0, or a datetime to its date."""
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds and all(issubclass(kind, dict) for kind in kinds):
+        rows = list(filter(None, values))
+        return all(_are_alike([row.get(name) for row in rows]) for name in set().union(*rows))
+    if kinds and all(issubclass(kind, (list, tuple)) for kind in kinds):
+        return _are_alike(list(chain.from_iterable(filter(None, values))))
+    return len(kinds) <= 1 or (bool not in kinds and all(issubclass(kind, Real) for kind in kinds))
+
+
 def _parsed(format: InputFormat, block: Block) -> Chunk | None:
+    """None if Arrow might read the block otherwise than the format does."""
     import pyarrow.compute as pc
 
     data = block.data
@@ -122,11 +138,10 @@ def _parsed(format: InputFormat, block: Block) -> Chunk | None:
     return (offsets, table.combine_chunks().to_batches()[0]) if is_whole else None
 
 
-def _any_match(lines: Any, pattern: str, wanted: bool = True) -> bool:
+def _matching(lines: Any, pattern: str) -> int:
     import pyarrow.compute as pc
 
-    matches = pc.match_substring_regex(lines, pattern)
-    return bool(matches.true_count if wanted else matches.false_count)
+    return int(pc.match_substring_regex(lines, pattern).true_count)
 
 
 def _csv(format: Any, data: bytearray, lines: Any) -> Any:
@@ -137,9 +152,9 @@ def _csv(format: Any, data: bytearray, lines: Any) -> Any:
     cell = f'("([^"]|"")*"|[^"{between}]*)'
     if len(names) < 2 or not layout.names[-1] or layout.delimiter not in (",", ";", "\t", "|"):
         return None
-    if b'"' in data and (layout.quotes != "doubled" or _any_match(lines, f"^{cell}({between}{cell})*$", False)):
+    if b'"' in data and (layout.quotes != "doubled" or _matching(lines, f"^{cell}({between}{cell})*$") < len(lines)):
         return None
-    if _any_match(lines, rf'^[\s"{between}]*$') or (layout.quotes == "backslash" and b"\\" in data):
+    if _matching(lines, rf'^[\s"{between}]*$') or (layout.quotes == "backslash" and b"\\" in data):
         return None
     return csv.read_csv(
         pa.py_buffer(data),
@@ -150,12 +165,10 @@ def _csv(format: Any, data: bytearray, lines: Any) -> Any:
 
 
 def _json(data: bytearray, lines: Any) -> Any:
-    """Arrow would round a long int, and take a string that looks like a time for one."""
+    """Arrow takes a string that looks like a time for one, so such a block is read again with those as strings."""
     from pyarrow import json
 
-    if _any_match(lines, r"^\{.*\}$", False) or _any_match(
-        lines, r"[:,\[]\s*-?(\d{16}|Inf|NaN)|\\u[dD]|\}\s*\{|\[\s*null"
-    ):
+    if _matching(lines, r"^\{.*\}$") < len(lines) or _matching(lines, _RISKY_JSON):
         return None
     options = json.ReadOptions(use_threads=False, block_size=len(data) + 1)
     table = json.read_json(pa.py_buffer(data), options)
