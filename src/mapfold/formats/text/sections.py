@@ -16,7 +16,7 @@ from .blocks import Block, TextFormat
 from .encoding import has_plain_lines
 from .lines import WholeFiles
 
-_FILES_LISTED = count()  # sources are listed one by one, in reading order
+_FILE_NUMBERS = count()  # files are listed in reading order, so these sort the sections of all sources
 
 
 @built_in
@@ -27,7 +27,7 @@ class Sections(InputFormat):
         self.format, self.pattern = format, pattern
 
     def splits(self, source: str) -> Iterable[Split]:
-        return (split._replace(number=next(_FILES_LISTED)) for split in self.format.splits(source))
+        return (split._replace(number=next(_FILE_NUMBERS)) for split in self.format.splits(source))
 
     def with_encoding(self, encoding: str | None = None, errors: str | None = None) -> InputFormat:
         return Sections(self.format.with_encoding(encoding, errors), self.pattern)
@@ -97,5 +97,6 @@ class _SectionCutter(InputFormat):
                 offset, line = record
                 if not is_normal and not line.isascii():
                     line = "" if has_too_many_marks(line) else composed(line.replace("\xa0", " "))
-                if match := search(line):
+                # Blanks at the end of a line cannot be seen, so they must not keep $ from matching.
+                if match := search(line) or (line[-1:].isspace() and search(line.rstrip())):
                     yield offset, match[group] or ""
