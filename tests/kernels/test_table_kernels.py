@@ -14,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mapfold as mf
-from mapfold.formats.tables.json_fields import JsonFields, JsonRows
+from mapfold.formats.tables.json_fields import JsonFields
 from mapfold.formats.tables.selection import Selection, normal
 from mapfold.formats.tables.tabular import Layout
 from mapfold.kernels import JsonSplitter, needs_no_normalising
@@ -123,14 +123,14 @@ def test_the_json_scan_agrees_with_the_parser(fields, names):
     rng = random.Random(1)
     lines = [random_json(rng) for _ in range(5000)]
     lines += [damaged(rng, line, DAMAGE) for line in lines] + ['{"a":' * 40 + "1" + "}" * 40]
-    make = JsonFields(Selection(fields), None).splitter(Layout(names))
-    parser = JsonRows(*make)
+    format, layout = JsonFields(Selection(fields), None), Layout(names)
+    parser = format.parser(layout)
     for line in map(str.encode, filter(lambda line: line.strip(" \t"), lines)):
         try:
             expected = tuple("" if cell is ... else cell for cell in parser.cells(line))
         except ValueError as error:
             expected = str(error)
-        ((_, found),) = make().rows(bytearray(line), 0, None)
+        ((_, found),) = format.splitter(layout).rows(bytearray(line), 0, None)
         assert (found, list(map(type, found))) == (expected, list(map(type, expected))), line
 
 

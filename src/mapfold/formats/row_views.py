@@ -11,12 +11,9 @@ def row_view(format: Any) -> Callable[[Any], Any] | None:
     """How a mapper of the user's sees a row of `Records`, if not as it is. It never sees one that is filtered out."""
     if format.shape is not Shape.CELLS:
         return None
-    if type(format).__name__ != "AccessLog":
-        return (lambda row: row) if format.selection.conditions else None
-    from .tables.access_log import NAMES
-
-    names = tuple(NAMES[at] for at in format.places[len(format.selection.conditions) :]) or NAMES
-    return lambda row: _access_row(names[: len(row)], row) if row else row
+    if names := getattr(format, "row_names", None):
+        return lambda row: _access_row(names[: len(row)], row) if row else row
+    return (lambda row: row) if format.selection.conditions else None
 
 
 def _access_row(names: tuple[str, ...], cells: tuple[str, ...]) -> Any:

@@ -36,7 +36,7 @@ class Field(CountingMapper):
         line = Delimited(self.selection, Settings(is_csv=False, delimiter=delimiter, quotes="none"))
         self.takes_as_is = not fields and pattern is None
         self.has_names = any(isinstance(field, str) for field in fields)
-        self.columns, self.dialect = line.columns_in(Layout()), line.splitter(Layout(delimiter=delimiter))
+        self.columns, self.dialect = line.columns_in(Layout()), line.dialect(Layout(delimiter=delimiter))
 
     def map(self, key: Any, record: Any) -> Pairs[Any, int]:
         if self.takes_as_is and type(record) is tuple and len(record) == 1 and type(record[0]) is str:

@@ -3,13 +3,13 @@
 import functools
 import re
 from collections.abc import Sequence
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 from ...components import Split, built_in
 from ...errors import UsageError
 from ...kernels import AccessLogSplitter, Splitter
 from .selection import Selection, column_of
-from .tabular import Layout, MakesSplitter, TextTable
+from .tabular import Layout, TextTable
 
 NAMES = ("ip", "time", "method", "path", "status", "size", "referer", "agent", "vhost", "extra", "date", "hour")
 _MONTHS = (b"jan", b"feb", b"mar", b"apr", b"may", b"jun", b"jul", b"aug", b"sep", b"oct", b"nov", b"dec")
@@ -35,11 +35,8 @@ def _hour_of(time: bytes) -> bytes:
     return b"T".join(iso.groups()) if iso else b""
 
 
-class _Splitting(NamedTuple):
-    gives_all: bool
-
-    def __call__(self) -> Splitter:
-        return AccessLogSplitter(_unescape, _hour_of, self.gives_all)
+def _places(selection: Selection) -> list[int]:
+    return [column_of(field, NAMES, "an access log") for field in selection.needed]
 
 
 @built_in
@@ -48,13 +45,12 @@ class AccessLog(TextTable):
 
     def __init__(self, selection: Selection, encoding: str | None) -> None:
         super().__init__(encoding)
-        self.gives_all = any(
-            column_of(field, NAMES, "an access log") > NAMES.index("agent") for field in selection.needed
-        )
+        self.gives_all = any(place > NAMES.index("agent") for place in _places(selection))
         if self.gives_all and not selection.fields:
             selection = selection._replace(fields=NAMES[: NAMES.index("date")])
         self.selection = selection
-        self.places = [column_of(field, NAMES, "an access log") for field in selection.needed]
+        self.places = _places(selection)
+        self.row_names = tuple(NAMES[at] for at in self.places[len(selection.conditions) :]) or NAMES
         for condition, place in zip(selection.conditions, self.places, strict=False):
             if condition.orders and NAMES[place] == "time":
                 raise UsageError(
@@ -69,5 +65,5 @@ class AccessLog(TextTable):
     def columns_in(self, layout: Layout) -> Sequence[int]:
         return self.places
 
-    def splitter(self, layout: Layout) -> MakesSplitter:
-        return _Splitting(self.gives_all)
+    def splitter(self, layout: Layout) -> Splitter:
+        return AccessLogSplitter(_unescape, _hour_of, self.gives_all)

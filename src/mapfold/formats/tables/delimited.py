@@ -1,24 +1,28 @@
 """Rows of cells with a delimiter between them, with quotes (CSV) or without (TSV)."""
 
+import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ... import limits
-from ...components import built_in
+from ...components import Split, built_in
 from ...kernels import DelimitedSplitter, bytes_in_lines, count_lines
-from ..text.blocks import end_of_last_line
+from ..text.blocks import BLOCK_SIZE, Block, end_of_last_line
 from ..text.encoding import BOM, UTF8, to_utf8
 from .selection import Selection, column_of
 from .settings import Settings
-from .tabular import Layout, TextTable
+from .tabular import Layout, Remark, TextTable
 
-_LOOKS = (1 << 11, 1 << 15)
-_OPEN_QUOTES = (b'" ', b'"\\"x')  # the second has shown that its cell has backslashes
+_LOOKS = (1 << 11, 1 << 15)  # how far back to look for the start of a row: at first, and if in doubt
+_OPEN_QUOTES = (b'" ', b'"\\"x')  # two ways to be inside a quoted cell: without and with a backslash escape
+_TAIL_SIZE = 1 << 11
+_PADDING = ' \t\r\n,;|"'
+_TOTALS = r'(?i)((?:grand )?totals?|sum|[合总總][计計])[:：]?"? *[\t,;|]'
 
 
 class Dialect(NamedTuple):
-    """A DelimitedSplitter's arguments. Calling it makes one."""
+    """A DelimitedSplitter's arguments, which unlike it can be sent to a worker. Calling it makes one."""
 
     delimiter: str
     quotes: str = "none"
@@ -63,6 +67,17 @@ class Delimited(TextTable):
                 layout = layout._replace(remarks=(*layout.remarks, remark))
         return layout
 
+    def blocks(self, split: Split, size: int = BLOCK_SIZE) -> Iterator[Block]:
+        """A last row of totals is data like any other, but the summary points it out."""
+        tail = ""
+        for block in super().blocks(split, size):
+            if self.layout.names:
+                tail = block.data[-_TAIL_SIZE:].decode(block.codec, "replace").rstrip(_PADDING) or tail
+            yield block
+        if tail and (found := re.match(_TOTALS, tail.splitlines()[-1].lstrip(_PADDING))):
+            remark = f"counted the row {found[1]!r} as data; if it sums up the others, leave it out with --where"
+            self.note(Remark(split.path, remark))
+
     def columns_in(self, layout: Layout) -> Sequence[int]:
         needed = self.selection.needed
         if layout.names:
@@ -70,7 +85,10 @@ class Delimited(TextTable):
         # A file with names to find and no header has no rows either.
         return [field - 1 if isinstance(field, int) else 0 for field in needed]
 
-    def splitter(self, layout: Layout) -> Dialect:
+    def splitter(self, layout: Layout) -> DelimitedSplitter:
+        return self.dialect(layout)()
+
+    def dialect(self, layout: Layout) -> Dialect:
         needed = max(self.columns_in(layout)) + 1 if self.selection.fields else sys.maxsize
         return Dialect(layout.delimiter, layout.quotes, self.trims, needed, len(layout.names))
 

@@ -1,12 +1,12 @@
 """Tell a table's header from the titles above it and the data below.
 
-A row that could be the header is never passed over on a guess: the functions here raise Doubt instead.
+A row that could be the header is never passed over on a guess: the functions here raise HeaderInDoubt instead.
 """
 
 import re
 from collections.abc import Sequence
 
-from .sample import Reading, Row, usual
+from .sample import Reading, Row, usual_count
 from .selection import NO_VALUE, folded
 
 _MOST_TITLE_ROWS = 30
@@ -14,7 +14,7 @@ _YEAR = r"(?:19|20)\d\d"
 _IN_BRACKETS = r"[(\[].*[)\]]"
 
 
-class Doubt(Exception):
+class HeaderInDoubt(Exception):
     """The first row may be the header, and so may this one."""
 
     def __init__(self, other: Row) -> None:
@@ -40,7 +40,7 @@ def header_naming(reading: Reading, names: Sequence[str]) -> int | None:
 def header_by_shape(reading: Reading, is_delimiter_sure: bool) -> int:
     """The first row that is not a title. A title is too narrow for the table, a lone cell, or a # comment."""
     rows = reading.rows
-    reach = usual([row.reach for row in rows])
+    reach = usual_count([row.reach for row in rows])
 
     def is_comment(row: Row) -> bool:
         return row.starts_with_hash and b", " in reading.sample[row.start : row.end]
@@ -54,7 +54,7 @@ def header_by_shape(reading: Reading, is_delimiter_sure: bool) -> int:
         could_head = len(above.cells) >= reach
         if _is_data(row):
             if not could_head or (at > 1 and not above.starts_with_hash):
-                raise Doubt(row)
+                raise HeaderInDoubt(row)
             at -= 1
         elif not row.follows_blank:
             heads_numbers = bool(_words_over_numbers(rows, at))
@@ -63,7 +63,7 @@ def header_by_shape(reading: Reading, is_delimiter_sure: bool) -> int:
             else:
                 is_sure = len(above.cells) == 1 and (is_delimiter_sure or heads_numbers)
             if not is_sure:
-                raise Doubt(row)
+                raise HeaderInDoubt(row)
     _check_rows_below(rows, at)
     return at
 
@@ -74,11 +74,11 @@ def _check_rows_below(rows: Sequence[Row], at: int) -> None:
     for later in range(at + 1, min(len(rows) - 1, _MOST_TITLE_ROWS)):
         row, heads_numbers = rows[later], _words_over_numbers(rows, later)
         if heads_numbers and row.follows_blank and not rows[later + 1].follows_blank:
-            raise Doubt(row)
+            raise HeaderInDoubt(row)
         if later == at + 1 and not _is_data(row):
             fills_gap = any(cell and not name for name, cell in zip(header.cells[1:], row.cells[1:], strict=False))
             if (heads_numbers and (fills_gap or header.starts_with_hash)) or header.cells[0].startswith("# "):
-                raise Doubt(row)
+                raise HeaderInDoubt(row)
 
 
 def _is_data(row: Row) -> bool:

@@ -58,16 +58,6 @@ def _squeezed(name: str) -> str:
     return f".{folded(name)}.".replace(" ", "")
 
 
-class _Fields(NamedTuple):
-    """Calling it makes the splitter that gives these fields. `paths` has the keys under which each is expected."""
-
-    fields: tuple[Field, ...]
-    paths: tuple[tuple[str, ...], ...]
-
-    def __call__(self) -> JsonSplitter:
-        return JsonSplitter(self.paths, JsonRows(self.fields, self.paths))
-
-
 class _Found(NamedTuple):
     """A note that some record has the field."""
 
@@ -113,7 +103,7 @@ class JsonFields(TextTable):
         for block in super().blocks(split, size):
             if lacking and block.data and not block.data.isspace():
                 text = to_utf8(block.data, block.codec, lenient(block.errors))
-                lacking, has_rows = self.splitter(self.layout)().lacking(text, lacking), True
+                lacking, has_rows = self.splitter(self.layout).lacking(text, lacking), True
             yield block
         for column, field in enumerate(needed if has_rows else ()):
             self.note(_Lacking(split.path, field, self.layout.names) if column in lacking else _Found(field))
@@ -128,13 +118,17 @@ class JsonFields(TextTable):
     def columns_in(self, layout: Layout) -> Sequence[int]:
         return range(len(self.selection.needed))
 
-    def splitter(self, layout: Layout) -> _Fields:
+    def splitter(self, layout: Layout) -> JsonSplitter:
+        parser = self.parser(layout)
+        return JsonSplitter(parser.paths, parser)
+
+    def parser(self, layout: Layout) -> JsonRows:
         spelled = {folded(name): name for name in reversed(layout.names)}
         fields = tuple(
             spelled.get(folded(field), field) if isinstance(field, str) and field not in layout.names else field
             for field in self.selection.needed
         )
-        return _Fields(fields, tuple(_path(field, layout) for field in fields))
+        return JsonRows(fields, tuple(_path(field, layout) for field in fields))
 
 
 def _listing(keys: Sequence[str]) -> str:
@@ -142,6 +136,7 @@ def _listing(keys: Sequence[str]) -> str:
 
 
 def _path(field: Field, layout: Layout) -> tuple[str, ...]:
+    """The keys under which the field is expected."""
     if isinstance(field, int):
         return ()
     return (field,) if field in layout.names else tuple(field.split("."))

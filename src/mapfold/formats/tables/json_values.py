@@ -64,7 +64,7 @@ def _decoder(exactly: bool) -> Callable[[str], Any]:
 
 
 @functools.cache
-def encoder() -> Callable[[Any], bytes]:
+def _encoder() -> Callable[[Any], bytes]:
     import json
 
     from msgspec.json import Encoder
@@ -84,7 +84,7 @@ def as_text(value: Any) -> str:
     """A value as a field: null is empty, and what is not a string is compact JSON."""
     if type(value) in (str, int, float):
         return str(value)
-    text = "" if value is None else encoder()(value).decode()
+    text = "" if value is None else _encoder()(value).decode()
     return Nested(text) if isinstance(value, (list, tuple, dict)) else text
 
 

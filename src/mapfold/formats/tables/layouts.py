@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from ...errors import InputError
 from ...kernels import bytes_in_lines, count_lines
-from .headers import Doubt, has_words_over_numbers, header_by_shape, header_naming, looks_like_units
+from .headers import HeaderInDoubt, has_words_over_numbers, header_by_shape, header_naming, looks_like_units
 from .sample import DELIMITERS, Reading, best_fit, read_csv, read_tsv
 from .selection import listing
 from .settings import Settings
@@ -73,7 +73,7 @@ def _find_header(reading: Reading, path: str, settings: Settings, names: Sequenc
         return at
     try:
         return header_by_shape(reading, bool(settings.delimiter) or reading.delimiter == ",")
-    except Doubt as doubt:
+    except HeaderInDoubt as doubt:
         if names:  # they are nowhere to be found, and any header will do for that message
             return 0
         line = reading.line_of(doubt.other)

@@ -59,19 +59,19 @@ class Reading:
                     break
             follows_blank = not cells
         widths = [len(row.cells) for row in self.rows if row.cells]
-        self.width = usual(widths)
+        self.width = usual_count(widths)
         self.misfits = len(self.rows) - widths.count(self.width)
 
     def line_of(self, row: Row) -> int:
         return count_lines(self.sample[: row.start]) + 1
 
 
-def usual(counts: Sequence[int]) -> int:
+def usual_count(counts: Sequence[int]) -> int:
     """The commonest. Titles may outnumber the rows of a short table, so the lower half is looked at alone too."""
 
     def commonest(part: Iterable[int]) -> int:
-        tally = Counter(sorted(part))
-        return max(tally, key=tally.__getitem__, default=0)
+        frequency = Counter(sorted(part))
+        return max(frequency, key=frequency.__getitem__, default=0)
 
     return max(commonest(counts), commonest(counts[len(counts) // 2 :]))
 

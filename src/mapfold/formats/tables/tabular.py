@@ -3,7 +3,7 @@
 import copy
 import re
 from collections.abc import Iterable, Iterator, Sequence, Set
-from typing import IO, Any, NamedTuple, Protocol, Self
+from typing import IO, Any, NamedTuple, Self
 
 from ...components import Cutter, RecordStream, Shape, Split, built_in
 from ...errors import BadRecord, InputError
@@ -46,10 +46,6 @@ def remarks_among(facts: Set[Any]) -> list[str]:
     return [*lines, f"and {more:,} more such notes"] if more else lines
 
 
-class MakesSplitter(Protocol):
-    def __call__(self) -> Splitter: ...
-
-
 @built_in
 class TextTable(TextFormat):
     """A subclass says how to find the layout, and how to split a row. `read` gives what `selection` chooses."""
@@ -66,7 +62,7 @@ class TextTable(TextFormat):
         """`sample` is the file's first lines, as UTF-8."""
         return Layout()
 
-    def splitter(self, layout: Layout) -> MakesSplitter:
+    def splitter(self, layout: Layout) -> Splitter:
         raise NotImplementedError
 
     def columns_in(self, layout: Layout) -> Sequence[int]:
@@ -149,13 +145,13 @@ class TextTable(TextFormat):
     def batches(self, split: Split) -> Iterator[Batch | RecordStream]:
         splitter = None
         for block in self.blocks(split):
-            splitter = splitter or self.splitter(self.layout)()
+            splitter = splitter or self.splitter(self.layout)
             filters, columns = self.selection.for_kernel(self.columns_in(self.layout), self.shared)
             yield self.batch_of(block, splitter, columns, filters)
 
     def rows(self, block: Block, columns: Sequence[int] | None) -> Iterator[tuple[int, Any]]:
         """Each row's offset, with its cells (none if it is blank) or a BadRecord."""
-        splitter, start = self.splitter(self.layout)(), block.offset + block.bom
+        splitter, start = self.splitter(self.layout), block.offset + block.bom
         if block.codec == UTF8 and is_clean_utf8(block.data):
             rows = splitter.rows(block.data, start, columns)
         else:
