@@ -5,7 +5,7 @@ import stat
 from collections.abc import Callable
 from contextlib import suppress
 
-from ..storage.stores.base import at_once
+from ..storage.stores.base import in_threads
 from ..storage.stores.hdfs import Hdfs
 from .permissions import counterparts, for_another_group
 from .place import Makers
@@ -44,18 +44,18 @@ class OnHdfs(OnStore[Hdfs]):
         for folder in self._missing:
             self.store.remove_if_empty(folder)
 
-    def commit(self, makers: Makers, may_replace: Callable[[], object]) -> None:
+    def commit(self, makers: Makers, check_replaceable: Callable[[], object]) -> None:
         self._check_claim()
         new = f"{self.staging.folder}/new"
         paths = {name: f"{new}/{name}".rstrip("/") for name in makers}
         for folder in set(map(os.path.dirname, paths.values())):
             self.store.make_folder(folder)
         # Closing a file mostly waits for the data nodes' reports, so many are written at once.
-        at_once(lambda name: self.store.rename(makers[name]().location, paths[name]), makers, threads=32)
+        in_threads(lambda name: self.store.rename(makers[name]().location, paths[name]), makers, threads=32)
         if kind := self.kind():
-            may_replace()
+            check_replaceable()
             pairs = counterparts(self._modes(new), self._modes(self.path))
-            at_once(lambda pair: self._copy_access(self.path + pair[1], new + pair[0]), pairs)
+            in_threads(lambda pair: self._copy_access(self.path + pair[1], new + pair[0]), pairs)
         self._shut_out_rivals()
         if kind == "folder":
             self.store.rename(self.path, f"{self.staging.folder}/old")
@@ -66,7 +66,7 @@ class OnHdfs(OnStore[Hdfs]):
         found = list(self.store.walk(entry)) if entry else []
         return {
             each.path.removeprefix(top): access.mode | (stat.S_IFDIR if each.is_folder else stat.S_IFREG)
-            for each, access in zip(found, at_once(lambda each: self.store.access(each.path), found), strict=True)
+            for each, access in zip(found, in_threads(lambda each: self.store.access(each.path), found), strict=True)
         }
 
     def _copy_access(self, model: str, path: str) -> None:

@@ -87,7 +87,7 @@ class OnDisk:
     def write_receipt(self, receipt: bytes) -> None:
         os.rename(self.staging.write(lambda file: file.write(receipt)).location, self._staging + RECEIPT)
 
-    def holder(self) -> Callable[[File | str], bool]:
+    def identity_test(self) -> Callable[[File | str], bool]:
         held = set(map(identity, _tree(self.path).values()))
 
         def holds(file: File | str) -> bool:
@@ -97,13 +97,13 @@ class OnDisk:
 
         return holds
 
-    def is_above(self, location: str) -> bool:
+    def contains(self, location: str) -> bool:
         return f"{os.path.realpath(location)}/".startswith(f"{self.path}/")
 
-    def is_below(self, folder: str) -> bool:
+    def is_inside(self, folder: str) -> bool:
         return self.path.startswith(os.path.join(os.path.realpath(folder), ""))
 
-    def commit(self, makers: Makers, may_replace: Callable[[], object]) -> None:
+    def commit(self, makers: Makers, check_replaceable: Callable[[], object]) -> None:
         os.mkdir(os.path.dirname(self._new))
         for name, make in makers.items():
             path = _inside(self._new, name)
@@ -116,7 +116,7 @@ class OnDisk:
             if stat.S_ISDIR(new[name]):
                 _flush_folder(_inside(self._new, name))
         if kind := self.kind():
-            may_replace()
+            check_replaceable()
             old = {name: status.st_mode for name, status in _tree(self.path).items()}
             for name, model in counterparts(new, old):
                 copy_local(_inside(self.path, model), _inside(self._new, name))

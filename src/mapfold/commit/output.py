@@ -15,9 +15,7 @@ from ..storage.urls import Url, resolve, without_credentials
 from .local import OnDisk
 from .place import Place
 from .receipt import Origin
-from .staging import ATTEMPTS, Staged, copy_pieces, writing
-
-__all__ = ["Output", "copy_pieces"]
+from .staging import ATTEMPTS, Staged, writing
 
 _TEXT_KINDS = (".txt", ".tsv", ".csv", ".jsonl")
 _OTHER_KINDS = (".parquet", ".xlsx", ".html")
@@ -67,22 +65,24 @@ class Output:
         earlier = {}
         with writing(self.shown):
             folders = {split.file.in_folder for split in splits if split.file} or self._origin.paths()
-            self._is_in_input = any(map(self._place.is_below, filter(None, folders)))
+            self._is_in_input = any(map(self._place.is_inside, filter(None, folders)))
             if self._place.kind():
-                holds, is_above = self._place.holder(), self._place.is_above
+                holds, contains = self._place.identity_test(), self._place.contains
                 needed = set(side_files)
                 for split in splits:
                     path, file = split.path, split.file
                     if file is None:
-                        needed.update(() if split.is_stored else [path])  # a format of the user's made it
+                        if not split.is_stored:  # a format of the user's made it
+                            needed.add(path)
                     elif holds(file):
-                        if not file.in_folder or is_above(file.in_folder) or not is_above(file.location):
+                        # It may be earlier output only if it was found by listing a folder above the output.
+                        if not file.in_folder or contains(file.in_folder) or not contains(file.location):
                             raise OutputError(
                                 f"the output {self.shown} is or holds the input {path}; choose another output"
                             )
                         earlier[file] = path
                 code = (getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values()))
-                self._spare(holds, [*needed, *filter(None, code)])
+                self._refuse_held(holds, [*needed, *filter(None, code)])
                 self._check_replaceable()
                 if earlier and self._place.read_receipt() != self._receipt():
                     raise OutputError(
@@ -99,9 +99,9 @@ class Output:
         """Refuse the output if it is or holds one of these."""
         with writing(self.shown):
             if self._place.kind():
-                self._spare(self._place.holder(), needed)
+                self._refuse_held(self._place.identity_test(), needed)
 
-    def _spare(self, holds: Callable[[File | str], bool], needed: Iterable[File | str]) -> None:
+    def _refuse_held(self, holds: Callable[[File | str], bool], needed: Iterable[File | str]) -> None:
         for file in filter(holds, needed):
             path = without_credentials(file if isinstance(file, str) else file.location)
             raise OutputError(f"the output {self.shown} is or holds {path}, which the job needs")

@@ -29,7 +29,7 @@ def counterparts(new: Mapping[str, int], old: Mapping[str, int]) -> Iterator[tup
 
 
 def for_another_group(mode: int) -> int:
-    """If the group cannot be kept, the one that takes its place gets no more than everybody has."""
+    """The mode for a file whose group cannot be kept: the new group may do only what everybody may."""
     return mode & (~0o070 | mode << 3)
 
 

@@ -10,7 +10,7 @@ from .staging import Staged, Staging
 HIDDEN = ".mapfold-"
 RECEIPT = ".receipt"
 Kind = Literal["file", "folder", "other"]
-# What makes each file of the output, by its path in the folder; the one file of an output that is no folder is "".
+# For each file of the output, by its path in the folder, a function that stages it. A single file's path is "".
 Makers = Mapping[str, Callable[[], Staged]]
 
 
@@ -18,7 +18,7 @@ class Place(Protocol):
     staging: Staging
 
     def claimed(self) -> AbstractContextManager[None]:
-        """Puts right what a killed job left, and afterwards removes all that this one staged."""
+        """On entry, undo a killed job's half commit. On exit, remove all that this job staged."""
 
     def prepare(self) -> None:
         """Make the staging folder."""
@@ -27,15 +27,15 @@ class Place(Protocol):
         """What is there now."""
 
     def contents(self) -> Iterable[tuple[str, bool]]:
-        """All in the folder but folders: its path from there, and whether it is a regular file."""
+        """(relative path, whether it is a regular file) for all below the output, except folders."""
 
-    def holder(self) -> Callable[[File | str], bool]:
-        """Tells, by identity, whether a file or path is the output or is in it."""
+    def identity_test(self) -> Callable[[File | str], bool]:
+        """A test of whether a file is the output or is in it. It goes by identity, so a link does not fool it."""
 
-    def is_above(self, location: str) -> bool:
-        """Whether a location leads to the output or into it."""
+    def contains(self, location: str) -> bool:
+        """Whether a path or URL leads to the output or into it."""
 
-    def is_below(self, folder: str) -> bool:
+    def is_inside(self, folder: str) -> bool:
         """Whether the output is somewhere in a folder."""
 
     def versions(self) -> Iterable[object]:
@@ -45,5 +45,5 @@ class Place(Protocol):
 
     def write_receipt(self, receipt: bytes) -> None: ...
 
-    def commit(self, makers: Makers, may_replace: Callable[[], object]) -> None:
-        """`may_replace` raises unless what is there may go."""
+    def commit(self, makers: Makers, check_replaceable: Callable[[], object]) -> None:
+        """Put the files in place. `check_replaceable` raises if what is there now must not be replaced."""

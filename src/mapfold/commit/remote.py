@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from typing import Generic, TypeVar
 
 from ..storage.files import File, find_file
-from ..storage.stores.base import PathInfo, Store, in_time
+from ..storage.stores.base import PathInfo, Store, with_timeout
 from ..storage.urls import is_url
 from .place import HIDDEN, RECEIPT, Kind
 from .staging import ATTEMPTS, CLAIM, Staging, writing
@@ -44,7 +44,7 @@ class OnStore(Generic[S]):
         finally:
             if self._is_prepared:
                 with suppress(OSError):  # the next commit here clears it
-                    in_time(lambda: self.store.info(self.path))  # the store may have gone
+                    with_timeout(lambda: self.store.info(self.path))  # the store may have gone
                     self._release()
 
     def _recover(self) -> None:
@@ -58,7 +58,7 @@ class OnStore(Generic[S]):
         self.staging.write(lambda _: None, ATTEMPTS, CLAIM)
 
     def _stagings(self) -> list[str]:
-        """Those of all jobs for this output."""
+        """The staging folders of all jobs for this output."""
         entries = self.store.children(os.path.dirname(self._prefix))
         return [each.path for each in entries if re.fullmatch(re.escape(self._prefix) + "[0-9a-f]{16}", each.path)]
 
@@ -101,21 +101,20 @@ class OnStore(Generic[S]):
         with self.store.create(self._receipt) as file:
             file.write(receipt)
 
-    def is_below(self, folder: str) -> bool:
+    def is_inside(self, folder: str) -> bool:
         return is_url(folder) and self.path.startswith(os.path.join(self.store.path_of(folder), ""))
 
-    def holder(self) -> Callable[[File | str], bool]:
+    def identity_test(self) -> Callable[[File | str], bool]:
         held = set(map(self.store.identity, self._files()))
 
         def holds(file: File | str) -> bool:
             found = (find_file(file) if is_url(file) else None) if isinstance(file, str) else file
             if not found or not found.store:
                 return False
-            return (
-                found.store.identity(PathInfo(found.store.path_of(found.location), found.size, found.version)) in held
-            )
+            entry = PathInfo(found.store.path_of(found.location), found.size, found.version)
+            return found.store.identity(entry) in held
 
         return holds
 
-    def is_above(self, location: str) -> bool:
+    def contains(self, location: str) -> bool:
         return f"{self.store.path_of(location)}/".startswith(f"{self.path.rstrip('/')}/")

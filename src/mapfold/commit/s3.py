@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 
 from ..storage.files import SUCCESS
-from ..storage.stores.base import PathInfo, at_once
+from ..storage.stores.base import PathInfo, in_threads
 from ..storage.stores.s3 import LEASE, S3, if_version
 from ..storage.stores.s3_lease import Lease
 from ..storage.stores.s3_upload import Upload
@@ -20,7 +20,7 @@ from .remote import OnStore, hidden_name
 
 class OnS3(OnStore[S3]):
     def __init__(self, store: S3, path: str, is_file: bool) -> None:
-        # Inside the output, since leave to write is often given for just that prefix.
+        # Stage inside the output, since a policy often allows writing only under that prefix.
         home = os.path.dirname(path) if is_file else os.path.join(path, os.path.dirname(LEASE))
         super().__init__(store, path, os.path.join(home, hidden_name(path), ""))
         self._is_file, self._writer = is_file, os.path.basename(self.staging.folder)
@@ -37,29 +37,29 @@ class OnS3(OnStore[S3]):
         kind = super().kind()
         return None if kind == "folder" and not self._files_in_folder() else kind  # only staged files are there
 
-    def commit(self, makers: Makers, may_replace: Callable[[], object]) -> None:
+    def commit(self, makers: Makers, check_replaceable: Callable[[], object]) -> None:
         self._check_claim()
         paths = {os.path.join(self.path, name) if name else self.path: make for name, make in makers.items()}
         uploads = {path: self.store.upload(path, self._writer) for path in paths}
         try:
             try:
-                at_once(lambda path: self.store.copy([paths[path]()], uploads[path]), paths)
+                in_threads(lambda path: self.store.copy([paths[path]()], uploads[path]), paths)
             except OSError:
                 self._check_claim()  # the likely cause, if the staged files have gone
                 raise
             if self._is_file:
                 if old := self.store.info(self.path):
-                    may_replace()
+                    check_replaceable()
                 self._shut_out_rivals()
                 self._complete(self.path, uploads[self.path], old.version if old else None)
             else:
                 with Lease(self.store, self._lease_path, self._writer) as lease:
                     # In a thread, which Ctrl-C waits for: stopping now would leave neither the old output nor the new.
-                    at_once(lambda _: self._swap(uploads, may_replace, lease), [None])
+                    in_threads(lambda _: self._swap(uploads, check_replaceable, lease), [None])
         finally:
-            at_once(Upload.abandon, uploads.values())
+            in_threads(Upload.abandon, uploads.values())
 
-    def _swap(self, uploads: Mapping[str, Upload], may_replace: Callable[[], object], lease: Lease) -> None:
+    def _swap(self, uploads: Mapping[str, Upload], check_replaceable: Callable[[], object], lease: Lease) -> None:
         def remove(old: PathInfo) -> None:
             lease.check()
             self.store.remove_file(old.path, old.version)
@@ -70,22 +70,22 @@ class OnS3(OnStore[S3]):
 
         old, parts = self._objects(), uploads.keys() - {self._marker}
         if any(not each.is_folder for each in old):
-            may_replace()
+            check_replaceable()
         self._shut_out_rivals()
-        at_once(remove, [each for each in old if each.path == self._marker])
+        in_threads(remove, [each for each in old if each.path == self._marker])
         lease.is_unfinished = True
-        at_once(remove, [each for each in old if each.path != self._marker])
+        in_threads(remove, [each for each in old if each.path != self._marker])
         try:
-            at_once(add, parts)
+            in_threads(add, parts)
             if {each.path for each in self._objects()} != parts:
                 raise OSError("another job has written it meanwhile")
             add(self._marker)
         except OSError:
             with suppress(OSError):
                 # If the old parts have gone and all the new ones have come, they are better than nothing.
-                is_all_there = bool(old) and all(at_once(self._own_version, parts))
+                is_all_there = bool(old) and all(in_threads(self._own_version, parts))
                 if not is_all_there and not self._own_version(self._marker):
-                    at_once(self._take_back, parts)
+                    in_threads(self._take_back, parts)
                     lease.is_unfinished = bool(self._objects())
             raise
         lease.is_unfinished = False

@@ -51,13 +51,14 @@ class Staging(NamedTuple):
     store: "Store | None" = None
 
     def is_visible(self) -> bool:
+        """False on a machine that cannot reach the folder, or once a rival job has removed it."""
         if self.store is None:
             return os.path.isdir(self.folder)
         with writing(self.output):
             return self.store.info(f"{self.folder}/{CLAIM}") is not None
 
     def write(self, fill: Callable[[IO[bytes]], object], attempts: int = 1, name: str = "") -> Staged:
-        """If `fill` can be called again, more attempts ride out a name node that fails with the file half written."""
+        """Stage the file that `fill` writes. With more `attempts`, it is called again if a name node fails."""
         path = os.path.join(self.folder, name) if name else unique_path(self.folder)
         with writing(self.output):
             try:
@@ -73,7 +74,7 @@ class Staging(NamedTuple):
         return self.write(fill, attempts - 1, name)
 
     def join(self, pieces: Sequence[str | Staged], compression: str = "") -> Staged:
-        """One file of several, each of them staged or a temporary local file, which is used up."""
+        """Join pieces into one staged file. Each is staged, or a temporary local file; local ones are removed."""
         staged = [piece for piece in pieces if isinstance(piece, Staged)]
         if staged and len(staged) == len(pieces) and (not compression or isinstance(staged[0], Compressed)):
             if len(staged) == 1:

@@ -1,4 +1,8 @@
-"""Common objects as a label and a few plain values, which is many times faster than a pickle of each."""
+"""Store common objects without pickling each, which is many times faster.
+
+A box turns an object into a label for its class and a few plain values; the label's opener turns them back. NumPy's
+numbers and vectors, dates, named tuples and dataclasses have boxes.
+"""
 
 import functools
 import pickle
@@ -18,11 +22,11 @@ _PLAIN = frozenset({str, int, float, bool, bytes, type(None)})
 class Box(NamedTuple):
     label: int | bytes  # an int for one of NumPy's numbers
     contents: Callable[[Any], tuple[Any, ...] | None]  # None if this value must be pickled after all
-    noted_in: object  # the run that was told of its class
+    noted_in: object  # the `classes_in_use` that lists its class; another run must make the box again
 
 
 BOXES: dict[type, Box | None] = {}
-NUMPY_NUMBERS: dict[type, tuple[int, type]] = {}  # those met so far, with their labels and Python's own type
+NUMPY_NUMBERS: dict[type, tuple[int, type]] = {}  # those reached so far, with their labels and Python's own type
 
 
 def box_of(cls: type) -> Box | None:
@@ -60,7 +64,7 @@ def _label_and_contents(cls: Any) -> tuple[int | bytes, Callable[[Any], Any]] | 
 
 
 def _if_plain(fields: tuple[Any, ...]) -> tuple[Any, ...] | None:
-    """Any other field might hold the object itself."""
+    """A field that is not plain might refer back to the object, which only a pickle can store."""
     return fields if _PLAIN.issuperset(map(type, fields)) else None
 
 
@@ -76,7 +80,7 @@ def _pickled(thing: object) -> bytes:
 
 @functools.lru_cache(_MOST_BOXES)
 def opener(label: int | bytes) -> Callable[[Any], Any]:
-    """Makes the object again: of its number if the label is an int, or else of a list of its contents."""
+    """The function that rebuilds an object. It takes a number if the label is an int, and else a list of contents."""
     if isinstance(label, int) or label == b"v":
         import numpy
 

@@ -1,4 +1,4 @@
-"""The classes that a run's stored values refer to. Apart from `pickling`, which is slow to import."""
+"""The classes that a run's stored values refer to. This is not in `pickling`, which is slow to import."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

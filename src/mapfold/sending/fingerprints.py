@@ -16,7 +16,7 @@ from typing import Any
 
 import cloudpickle
 
-from .user_modules import Reach, imported_names, is_installed, user_module, with_inner_code
+from .user_modules import VariableFinder, imported_names, is_installed, user_module, with_inner_code
 
 _SCALARS = (type(None), bool, float, complex, str, type(...))
 _CODE_PARTS = "code consts names varnames freevars argcount kwonlyargcount flags exceptiontable".split()  # noqa: SIM905
@@ -28,10 +28,10 @@ def fingerprint(thing: object) -> str:
     digest = _Digest()
     try:
         digest.add(thing)
-        variables = Reach(digest.met, digest.add).variables()
+        variables = VariableFinder(digest.reached, digest.add).variables()
         digest.add([variable.path for variable in variables])
     except RecursionError:
-        return os.urandom(32).hex()  # nothing can be said of it, so it equals nothing
+        return os.urandom(32).hex()  # too deep to compare, so it is taken to have changed
     return digest.hash.hexdigest()
 
 
@@ -39,10 +39,11 @@ class _Digest:
     def __init__(self) -> None:
         self.hash = hashlib.sha256()
         self.seen: dict[int, tuple[int, Any]] = {}
-        self.met: list[Any] = []  # code, and the user's modules, for Reach
+        self.reached: list[Any] = []  # code, and the user's modules, for VariableFinder
         self.files: set[Path] = set()
 
     def add(self, thing: Any) -> bool:
+        """Always true, for it also serves as the VariableFinder's `can_send`."""
         kind = type(thing)
         if kind in _SCALARS or kind is int:
             self.hash.update(f"{thing:x}\n".encode() if kind is int else f"{thing!a}.\n".encode())
@@ -68,12 +69,13 @@ class _Digest:
         elif kind in (set, frozenset):
             yield from sorted(thing, key=ascii)
         elif kind is CodeType:
-            self.met.append(thing)
+            self.reached.append(thing)
             yield from (getattr(thing, f"co_{name}") for name in _CODE_PARTS)
         elif kind is FunctionType:
             yield from self._function_parts(thing)
         elif isinstance(thing, ModuleType):
-            self.met += [thing] * (bool(user_module(thing.__name__)) or not _is_library(thing.__name__))
+            if user_module(thing.__name__) or not _is_library(thing.__name__):
+                self.reached.append(thing)
             yield thing.__name__, _installed_version(thing.__name__)
         elif isinstance(thing, type):
             yield thing.__qualname__, _installed_version(thing.__module__)

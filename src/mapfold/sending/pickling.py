@@ -20,13 +20,14 @@ from weakref import WeakKeyDictionary, WeakValueDictionary
 import cloudpickle
 
 from .classes import SCRIPT_MODULE, Classes, classes_in_use
-from .user_modules import Reach, is_installed, user_module
+from .user_modules import VariableFinder, is_installed, user_module
 
 _classes: WeakValueDictionary[bytes, type] = WeakValueDictionary()
 _tokens: WeakKeyDictionary[type, bytes] = WeakKeyDictionary()
 # In a worker, the classes that came with the job. None in the process that runs the job, which hands out the tokens.
 _received: Classes | None = None
-_copies: WeakKeyDictionary[type, tuple[Any, ...]] = WeakKeyDictionary()  # how each was stored
+# Classes that were loaded from an earlier run's stored values, each with the arguments of `_named_class` that made it.
+_stored_copies: WeakKeyDictionary[type, tuple[Any, ...]] = WeakKeyDictionary()
 _CachedFunction = type(functools.cache(len))
 
 
@@ -54,7 +55,7 @@ def _named_class(module: str, name: str, fields: tuple[str, ...], whole: bytes) 
         if isinstance(cls, type) and (cls.__module__, cls.__qualname__, _fields_of(cls)) == (module, name, fields):
             return cls
     copy: type = pickle.loads(whole)
-    _copies[copy] = module, name, fields, whole
+    _stored_copies[copy] = module, name, fields, whole
     return copy
 
 
@@ -71,6 +72,8 @@ def _globals_of(module: ModuleType) -> dict[str, Any]:
 
 
 class _Globals(NamedTuple):
+    """Is unpickled as the module's own namespace."""
+
     module: ModuleType
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -78,6 +81,8 @@ class _Globals(NamedTuple):
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    """Names a script's classes by their tokens. Given `shipped`, it pickles them whole, and lists them there."""
+
     def __init__(self, file: io.BytesIO, shipped: Classes | None = None) -> None:
         super().__init__(file, pickle.HIGHEST_PROTOCOL)
         self.shipped = shipped
@@ -87,8 +92,8 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, thing: Any) -> Any:
         if self.shipped is None and isinstance(thing, type) and thing in _tokens:
             return _by_token(thing)
-        if isinstance(thing, type) and thing in _copies and thing not in _tokens:
-            return _named_class, _copies[thing]
+        if isinstance(thing, type) and thing in _stored_copies and thing not in _tokens:
+            return _named_class, _stored_copies[thing]
         if isinstance(thing, CodeType):  # cloudpickle would drop the file name, which tracebacks need
             return marshal.loads, (marshal.dumps(thing),)
         if isinstance(thing, _CachedFunction) and not _is_exported_by_library(thing):
@@ -111,7 +116,7 @@ class _LastingPickler(_Pickler):
     """For a later run, to which a token would mean nothing."""
 
     def reducer_override(self, thing: Any) -> Any:
-        if not isinstance(thing, type) or thing in _copies:
+        if not isinstance(thing, type) or thing in _stored_copies:
             return super().reducer_override(thing)
         if thing not in _tokens and cloudpickle.Pickler.reducer_override(self, thing) is NotImplemented:
             return NotImplemented
@@ -121,23 +126,24 @@ class _LastingPickler(_Pickler):
 
 
 class _JobPickler(_Pickler):
-    """Adds to `met` the code that it sends, and what it only names of the user's modules."""
+    """Adds to `reached` the code that it pickles, and the user's modules, classes and functions that it refers to."""
 
-    def __init__(self, file: io.BytesIO, shipped: Classes, met: list[Any]) -> None:
+    def __init__(self, file: io.BytesIO, shipped: Classes, reached: list[Any]) -> None:
         super().__init__(file, shipped)
-        self.met = met
+        self.reached = reached
         self.libraries: _Libraries | None = None  # set while it pickles the variables of modules
 
     def reducer_override(self, thing: Any) -> Any:
         reduction = super().reducer_override(thing)
         if isinstance(thing, CodeType) or (isinstance(thing, ModuleType) and user_module(thing.__name__)):
-            self.met.append(thing)
+            self.reached.append(thing)
         elif isinstance(thing, _CachedFunction) and user_module(thing.__module__):
-            self.met.append(user_module(thing.__module__))
+            self.reached.append(user_module(thing.__module__))
         elif not isinstance(thing, (type, FunctionType)):
             return (self.libraries and self.libraries.reference_to(thing)) or reduction
         elif reduction is NotImplemented:
-            self.met += [thing] * bool(user_module(thing.__module__))
+            if user_module(thing.__module__):
+                self.reached.append(thing)
         elif self.libraries and (home := user_module(getattr(thing, "__globals__", {}).get("__name__"))):
             # A module's lambda shares the module's globals. cloudpickle would give it a copy.
             make, (code, _, *arguments), (state, slots), *rest = reduction
@@ -184,16 +190,16 @@ def dump_lasting(value: object) -> bytes:
 
 
 def ship(job: object, code: list[CodeType] | None = None) -> tuple[bytes, Classes]:
-    """Pickle a job for the workers. Keep the classes alive for as long as its values may be read.
+    """Pickle a job for the workers. The caller must keep the classes for as long as the job's values may be read.
 
     The code that the job can reach is added to `code`.
     """
     file, libraries = io.BytesIO(), _Libraries()
     shipped: Classes = {}
-    met: list[Any] = []
+    reached: list[Any] = []
 
     def can_send(value: object) -> bool:
-        trial = _JobPickler(io.BytesIO(), {}, met)
+        trial = _JobPickler(io.BytesIO(), {}, reached)
         trial.libraries = libraries
         try:
             trial.dump(value)
@@ -201,17 +207,17 @@ def ship(job: object, code: list[CodeType] | None = None) -> tuple[bytes, Classe
             return False
         return True
 
-    pickler = _JobPickler(file, shipped, met)
+    pickler = _JobPickler(file, shipped, reached)
     pickler.dump(job)
-    variables = Reach(met, can_send).variables()
+    variables = VariableFinder(reached, can_send).variables()
     pickler.libraries = libraries
     pickler.dump(variables)
     pickler.dump(dict(shipped))
-    reached = [each for each in met if isinstance(each, CodeType)]
-    # For tracebacks and the compiler. A notebook's cell has no file, and a cluster has none of the user's.
-    pickler.dump({name: linecache.getlines(name) for name in {each.co_filename for each in reached}})
+    reached_code = [each for each in reached if isinstance(each, CodeType)]
+    # The sources, for tracebacks and the compiler: a notebook's cell has no file, and a cluster lacks the user's.
+    pickler.dump({name: linecache.getlines(name) for name in {each.co_filename for each in reached_code}})
     if code is not None:
-        code += reached
+        code += reached_code
     return file.getvalue(), shipped
 
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from importlib import import_module
 from typing import Any
 
+_builtin_hash = hash
 _LOCALE_KINDS = ("LC_COLLATE", "LC_MONETARY", "LC_NUMERIC", "LC_TIME")
 # For each module: how to read a setting, and how to make it.
 _SETTINGS: dict[str, tuple[Any, Any]] = {
@@ -39,7 +40,4 @@ def hash_none_alike() -> None:
         return 0 if thing is None else tuple(map(without_none, thing)) if isinstance(thing, tuple) else thing
 
     if sys.version_info < (3, 12):
-        builtins.hash = lambda thing: _hash(without_none(thing))
-
-
-_hash = hash
+        builtins.hash = lambda thing: _builtin_hash(without_none(thing))

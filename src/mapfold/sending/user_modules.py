@@ -21,22 +21,22 @@ _NOT_IMPORTABLE = {"__main__", "__mp_main__", SCRIPT_MODULE}
 _ANY_NAME = {"getattr", "vars", "globals", "eval", "__dict__"}  # code with one of these can reach every variable
 _DEEPEST_PART = 4
 
-# A step from an object to a part of it: an attribute's name, or an item's key in a tuple of one.
-Access = str | tuple[Any]
+# A step from an object to a part of it: "name" stands for `.name`, and (key,) for `[key]`.
+PathStep = str | tuple[Any]
 
 
 class Variable(NamedTuple):
-    """`path` leads to it from a module, class or function, which a worker can import."""
+    """A value to set in a worker. `path` leads to its place from `owner`: a module, class or function."""
 
     owner: Any
-    path: tuple[Access, ...]
+    path: tuple[PathStep, ...]
     value: Any
 
     def restore(self) -> None:
         *inner, last = self.path
         holder = functools.reduce(_part_of, inner, self.owner)
         if isinstance(self.value, _CannotBeSent):
-            self.value.compare(self, holder)
+            self.value.check_present(self, holder)
         elif isinstance(last, tuple):
             holder[last[0]] = self.value
         elif isinstance(holder, type):
@@ -53,7 +53,7 @@ class _CannotBeSent(NamedTuple):
 
     kind: str
 
-    def compare(self, variable: Variable, holder: Any) -> None:
+    def check_present(self, variable: Variable, holder: Any) -> None:
         try:
             found = _part_of(holder, variable.path[-1])
         except (AttributeError, LookupError, ValueError):
@@ -66,7 +66,7 @@ class _CannotBeSent(NamedTuple):
             )
 
 
-def _part_of(holder: Any, step: Access) -> Any:
+def _part_of(holder: Any, step: PathStep) -> Any:
     return holder[step[0]] if isinstance(step, tuple) else getattr(holder, step)
 
 
@@ -106,24 +106,24 @@ def imported_names(code: CodeType) -> set[str]:
     return {step.argval for step in steps if step.opname == "IMPORT_NAME"} - {""}
 
 
-class Reach:
-    """Follows a job through the user's modules.
+class VariableFinder:
+    """Finds the variables in the user's modules that a job's code can name.
 
-    `met` is filled, by whoever pickles, with code and with the user's modules, classes and functions. `can_send` tries
-    to pickle a value, and so adds to `met`.
+    The pickler adds to `reached` the code, and the user's modules, classes and functions, that it comes across.
+    `can_send` tries to pickle a value, which may add more, so the search goes on until nothing is new.
     """
 
-    def __init__(self, met: list[Any], can_send: Callable[[Any], bool]) -> None:
-        self.met, self.can_send = met, can_send
+    def __init__(self, reached: list[Any], can_send: Callable[[Any], bool]) -> None:
+        self.reached, self.can_send = reached, can_send
         self.names: set[str] = set()
         self.owners: dict[int, Any] = {}
         self.found: dict[tuple[int, str], list[Variable]] = {}
 
     def variables(self) -> list[Variable]:
         followed = 0
-        while followed < len(self.met):
-            news, followed = self.met[followed:], len(self.met)
-            for thing in news:
+        while followed < len(self.reached):
+            fresh, followed = self.reached[followed:], len(self.reached)
+            for thing in fresh:
                 self._follow(thing)
             for owner in self.owners.values():
                 for name, value in self._attributes(owner):
@@ -136,7 +136,7 @@ class Reach:
             names = {name for code in with_inner_code(thing) for name in code.co_names}
             self.names |= names
             if any(map(user_module, names)):
-                self.met += filter(None, map(user_module, imported_names(thing)))
+                self.reached += filter(None, map(user_module, imported_names(thing)))
         elif id(thing) not in self.owners:
             self.owners[id(thing)] = thing
             if isinstance(thing, ModuleType):
@@ -145,7 +145,7 @@ class Reach:
                 related = [cast(Any, base) for base in thing.__bases__ if user_module(base.__module__)]
             else:
                 related = [thing.__code__, user_module(thing.__globals__.get("__name__"))]
-            self.met += filter(None, related)
+            self.reached += filter(None, related)
 
     def _attributes(self, owner: Any) -> Iterator[tuple[str, Any]]:
         if isinstance(owner, FunctionType):
@@ -157,12 +157,13 @@ class Reach:
                 yield name, value  # a method may be called by the engine, or by an operator
             elif name in self.names or (takes_all and not isinstance(value, ModuleType)):
                 is_special = name.startswith("_") and name.endswith("_")
-                yield from [(name, value)] * (name.isidentifier() and not is_special)
+                if name.isidentifier() and not is_special:
+                    yield name, value
 
     def _variables_of(self, owner: Any, name: str, value: Any) -> Iterator[Variable]:
         if name == "__closure__":
             for place, cell in enumerate(value):
-                if cell != CellType():
+                if cell != CellType():  # not empty
                     yield from self._sendable(Variable(owner, (name, (place,), "cell_contents"), cell.cell_contents))
         elif isinstance(owner, type) and hasattr(type(value), "__get__") and not isinstance(value, FunctionType):
             self.can_send(value)  # a property or the like stays as it is, but its code is followed
@@ -176,7 +177,7 @@ class Reach:
             yield variable
             return
         yield Variable(owner, path, _CannotBeSent(type(value).__name__))
-        parts: list[tuple[Access, Any]] = []
+        parts: list[tuple[PathStep, Any]] = []
         if isinstance(value, dict):
             parts = [((key,), item) for key, item in value.items() if type(key) in (str, int)]
         elif user_module(type(value).__module__):

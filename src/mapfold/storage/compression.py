@@ -42,7 +42,7 @@ def zstd() -> Any:
 
 
 def _decompressor(codec: str) -> Any:
-    """For one member. `codec` is a suffix, or "deflate" for the bare data that a zip holds."""
+    """For one member of a file, which may be several joined. `codec` is a suffix, or "deflate" for a zip's data."""
     if codec in (".gz", ".deflate", "deflate"):
         from isal import igzip_lib as isal
 
@@ -114,8 +114,8 @@ def decompressed_pieces(file: IO[bytes], suffix: str) -> Iterator[bytes]:
         raise OSError(f"it is damaged, or is not {suffix} data ({error}); check the file") from None
 
 
-class Pieces(io.RawIOBase):
-    """Pieces of bytes as a file. Closing it closes the `source` that they come from."""
+class PieceReader(io.RawIOBase):
+    """PieceReader of bytes as a file. Closing it closes the `source` that they come from."""
 
     def __init__(self, pieces: Iterator[bytes], source: IO[bytes]) -> None:
         self.pieces, self.source = pieces, source

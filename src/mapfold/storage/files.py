@@ -11,9 +11,8 @@ from itertools import chain, islice
 from typing import IO, TYPE_CHECKING, NamedTuple
 
 from ..errors import InputError, UsageError
-from .compression import Pieces, decompressed_pieces, split_suffix
-from .unchanged import Identity, Unchanged, fingerprint_of
-from .unchanged import identity as identity
+from .compression import PieceReader, decompressed_pieces, split_suffix
+from .unchanged import CheckedFile, Identity, fingerprint_of, identity
 from .urls import Url, as_text, is_url, resolve, without_credentials
 
 if TYPE_CHECKING:
@@ -40,7 +39,7 @@ class File(NamedTuple):
     location: str
     size: int
     identity: Identity
-    compression: str = ""  # its suffix, or ZIP for a member that has none; if set, it is read only from its start
+    compression: str = ""  # a suffix, or ZIP for a zip's plain member; if set, the file cannot be split
     is_pipe: bool = False  # it can be read only once, and only by the process that listed it
     in_folder: str = ""  # the folder through which it was found, unless it was named itself
     store: "Store | None" = None  # set if `location` is a URL, and then `version` stands in for `identity`
@@ -58,12 +57,12 @@ class File(NamedTuple):
             file = self.member.open(file)
         if self.compression in ("", ZIP):
             return file
-        return io.BufferedReader(Pieces(decompressed_pieces(file, self.compression), file))
+        return io.BufferedReader(PieceReader(decompressed_pieces(file, self.compression), file))
 
     def _open_stored(self, size: int) -> IO[bytes]:
         if self.store:
             return self.store.open(self.store.path_of(self.location), self.version)
-        file = Unchanged(self.location)
+        file = CheckedFile(self.location)
         try:
             file.expect(self.identity, size, self.modified, self.fingerprint)
         except OSError:
@@ -72,7 +71,7 @@ class File(NamedTuple):
         return io.BufferedReader(file)
 
     def fingerprinted(self) -> "File":
-        """The file, such that all who open it will see the same content."""
+        """The file with a fingerprint, by which every task can check that it reads the same content."""
         if self.fingerprint is None and self.size and not (self.store or self.member):
             with suppress(OSError), io.FileIO(self.location) as file:  # opening it will say what is wrong
                 return self._replace(fingerprint=fingerprint_of(file.fileno(), self.size))
@@ -213,7 +212,7 @@ def _list_remote(url: Url, given: str) -> Iterator[tuple[str, File]]:
 
 
 def _as_reached(match: str, pattern: Url, given: str) -> str:
-    """A URL, an absolute path or a relative one, as the pattern was written."""
+    """A match, written the way that the pattern was: as a URL, an absolute path or a relative one."""
     if is_url(given):
         return str(pattern._replace(path=match))
     home = pattern.path.removesuffix(os.path.normpath(given))
@@ -250,6 +249,7 @@ def _matches(pattern: str) -> list[str]:
 
 
 def _outermost(matches: Iterable[str], pattern: str) -> list[str]:
+    """The matches that are input, less those inside another match. Raises NoMatch if there are none."""
     import glob
 
     avoided = _WORK_FOLDERS.difference(pattern.split("/"))

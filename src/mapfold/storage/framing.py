@@ -1,6 +1,7 @@
-"""The framings that cut Snappy or LZ4 data into raw chunks. A reader is given four bytes as `head`, and the rest.
+"""The framings that cut Snappy or LZ4 data into raw chunks.
 
-In Hadoop's, a block is the size of its data, and then chunks, each after its own size, until that much has been given.
+Each reader takes the file's first four bytes as `head`, and the file after them. In Hadoop's framing, a block is its
+uncompressed size and then one or more chunks, each preceded by its compressed size.
 """
 
 from collections.abc import Iterator
@@ -10,7 +11,7 @@ SNAPPY_STREAM = b"\xff\x06\0\0sNaPpY"
 LEGACY_LZ4 = b"\x02\x21\x4c\x18"  # as `lz4 -l` writes
 _LEGACY_LZ4_BLOCK = 8 << 20
 _LARGEST_CHUNK = 64 << 20  # Hadoop's are about 256 KiB
-_BEST_RATIO = 256  # neither codec can do better, so a size that claims to is never allocated
+_BEST_RATIO = 256  # neither codec compresses more, so a damaged size cannot make a reader allocate more
 _BLOCK_SIZE = 1 << 17
 
 

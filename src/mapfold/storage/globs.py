@@ -9,7 +9,7 @@ from .unchanged import Identity, identity
 
 
 def is_new_folder(path: str, status: os.stat_result, seen: set[Identity]) -> bool:
-    """Whether to enter it, which is then noted in `seen`. Links may lead to one folder by many ways, or in a circle."""
+    """Whether to enter a folder; if so, it is added to `seen`. Links may lead to it twice, or round in a circle."""
     if identity(status) in seen or _leads_up(path):
         return False
     seen.add(identity(status))
@@ -61,7 +61,7 @@ def _folders(paths: Iterable[str], recursively: bool = False) -> Iterator[str]:
 
 def is_matched(names: list[str], pattern: list[str]) -> bool:
     """Whether a pattern matches a path or a folder above it. Both are given as their names between slashes."""
-    reached = {0}
+    reached = {0}  # the numbers of names that the parts so far can have matched
     for part in pattern:
         if part == "**" and reached:
             reached = set(range(min(reached), len(names) + 1))

@@ -19,7 +19,7 @@ _NAME_BYTES = 12
 
 
 def try_lock(folder: str) -> int | None:
-    """The descriptor that holds the lock of one of this user's folders; None if it is taken or the folder is gone."""
+    """Lock a folder of this user's. Returns the lock's descriptor, or None if it is taken or the folder is gone."""
     try:
         status = os.lstat(folder)
         if status.st_uid != os.geteuid() or os.path.islink(folder):
@@ -39,6 +39,7 @@ def try_lock(folder: str) -> int | None:
 
 
 def empty_locked(folder: str) -> None:
+    """Remove all but the lock from a folder that this process has locked."""
     for name in set(os.listdir(folder)) - {_LOCK}:
         shutil.rmtree(os.path.join(folder, name), ignore_errors=True)
 
@@ -89,7 +90,7 @@ def _finalize(owner: object, action: Callable[..., object], *arguments: object) 
     return weakref.finalize(owner, lambda: os.getpid() == pid and action(*arguments))
 
 
-class _Home:
+class _ProcessFolder:
     """This process's folder in one temporary directory. Its jobs share it, so that they need only one descriptor."""
 
     def __init__(self, root: str) -> None:
@@ -102,7 +103,7 @@ class _Home:
         _finalize(self, remove_locked, self.path, lock)
 
 
-_homes: weakref.WeakValueDictionary[tuple[int, str], _Home] = weakref.WeakValueDictionary()
+_process_folders: weakref.WeakValueDictionary[tuple[int, str], _ProcessFolder] = weakref.WeakValueDictionary()
 
 
 class Scratch:
@@ -111,19 +112,19 @@ class Scratch:
     def __init__(self, root: str | None) -> None:
         root = os.path.abspath(root or os.environ.get("TMPDIR") or "/tmp")
         sweep(root, _PREFIX, 2 * _NAME_BYTES)
-        home = _homes.get((os.getpid(), root))
-        if home is None or not os.path.isdir(home.path):
-            home = _homes[os.getpid(), root] = _Home(root)
-        self._home: _Home | None = home
-        self.path = unique_path(home.path)
+        parent = _process_folders.get((os.getpid(), root))
+        if parent is None or not os.path.isdir(parent.path):
+            parent = _process_folders[os.getpid(), root] = _ProcessFolder(root)
+        self._parent: _ProcessFolder | None = parent
+        self.path = unique_path(parent.path)
         self._remove = _finalize(self, shutil.rmtree, self.path, True)
         with writing_temporary(self.path):
             os.mkdir(self.path, 0o700)
 
     @property
     def closed(self) -> bool:
-        return self._home is None
+        return self._parent is None
 
     def close(self) -> None:
         self._remove()
-        self._home = None
+        self._parent = None

@@ -25,7 +25,7 @@ def fingerprint_of(descriptor: int, size: int) -> int:
     return checksum
 
 
-class Unchanged(io.FileIO):
+class CheckedFile(io.FileIO):
     """Checks the file after every read, so that nothing written over it is handed on. Call `expect` first."""
 
     def expect(self, listed: Identity, size: int, modified: int, fingerprint: int | None) -> None:

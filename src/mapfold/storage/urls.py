@@ -19,7 +19,8 @@ class Url(NamedTuple):
     authority: str
     path: str
     credentials: str = ""
-    as_written: str = ""  # an S3 path, if tidying changed it: `a//b` can be a key, and `a/` a folder beside the key `a`
+    # An S3 path before it was normalised, if that changed it. There, `a//b` is not `a/b`, and `a/` is not `a`.
+    as_written: str = ""
 
     def __repr__(self) -> str:
         return f"{self.scheme}://{self.authority}{self.path}"

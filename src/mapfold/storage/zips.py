@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import IO, NamedTuple
 
-from .compression import READ_SIZE, Pieces, decompressed_pieces
+from .compression import READ_SIZE, PieceReader, decompressed_pieces
 
 _STORED, _LZMA = 0, 14
 _CODECS = {_STORED: "", 8: "deflate", 12: ".bz2", _LZMA: ".xz", 93: ".zst", 95: ".xz"}
@@ -35,7 +35,7 @@ class Member(NamedTuple):
 
     def open(self, archive: IO[bytes]) -> IO[bytes]:
         """Closing the member closes `archive`."""
-        return io.BufferedReader(Pieces(self._checked(archive), archive))
+        return io.BufferedReader(PieceReader(self._checked(archive), archive))
 
     def _checked(self, archive: IO[bytes]) -> Iterator[bytes]:
         pieces = self._packed(archive)
@@ -44,7 +44,7 @@ class Member(NamedTuple):
             first, length = next(pieces, b""), -1 if self.flags & _HAS_END_MARK else self.size
             pieces = chain([first[4:9] + length.to_bytes(8, "little", signed=True) + first[9:]], pieces)
         if self.method != _STORED and self.packed_size:
-            pieces = decompressed_pieces(io.BufferedReader(Pieces(pieces, archive)), _CODECS[self.method])
+            pieces = decompressed_pieces(io.BufferedReader(PieceReader(pieces, archive)), _CODECS[self.method])
         size = crc = 0
         for piece in pieces:
             size, crc = size + len(piece), zlib.crc32(piece, crc)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def collection_paused() -> Iterator[None]:
-    """Around the making of a great many objects that are all kept, which it would walk again and again."""
+    """Use it while making many objects that are all kept: the collector would scan them again and again in vain."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

@@ -38,9 +38,10 @@ def _fingerprint(code: CodeType) -> tuple[Any, ...]:
 
 @functools.lru_cache(8)
 def _compiled(source: str, filename: str, flags: int, apart: bool) -> list[tuple[CodeType, CodeType, ast.Module]]:
-    """Each piece of code in a source, after the one that holds it, and with its tree.
+    """(parent, code, tree) for each function in a source.
 
-    A notebook compiles a cell's statements `apart`, and a function's code depends on the imports beside it.
+    With `apart`, each statement is compiled alone, as in a notebook. That matters, because Python compiles
+    `module.f()` differently if it sees `import module`.
     """
     flags |= ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
     try:
@@ -68,7 +69,7 @@ def _node_of(code: CodeType, parent: CodeType, tree: ast.Module) -> Definition |
         return next((each for each in functions if _first_line(each) == code.co_firstlineno), None)
     import dis
 
-    # A line may have several. Each is made by an instruction that loads its code, and that has its position.
+    # A line may have several lambdas. The parent's instruction that loads this code has this one's position.
     place = next((tuple(step.positions or ()) for step in dis.get_instructions(parent) if step.argval is code), None)
     lambdas = (node for node in nodes if isinstance(node, ast.Lambda))
     return next(

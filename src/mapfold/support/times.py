@@ -3,14 +3,15 @@
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
 
-_DATE, _DATETIME, _INSTANT, _TIME, _ZONED_TIME, _DURATION = range(6)  # Python compares none with another
+# The first byte. Python cannot compare one of these kinds with another. An instant is a datetime with a time zone.
+_DATE, _DATETIME, _INSTANT, _TIME, _ZONED_TIME, _DURATION = range(6)
 _MICROSECOND = timedelta(microseconds=1)
-_SIZE = 10
-_BIAS = 1 << 8 * _SIZE - 1
+_SIZE = 10  # bytes of the number that follows: days for a date, and otherwise nanoseconds
+_BIAS = 1 << 8 * _SIZE - 1  # so that negative numbers sort first
 
 
 def time_bytes(key: Any) -> tuple[bytes, bool] | None:
-    """Also whether `read_time` gives it back as it is. None for what is not a time, and for NaT."""
+    """The bytes, and whether `read_time` restores the key exactly from them. None for NaT, or what is not a time."""
     if type(key) is date:
         return _packed(_DATE, key.toordinal()), True
     is_plain = type(key) in (datetime, time, timedelta) and not getattr(key, "fold", 0)
@@ -24,9 +25,11 @@ def time_bytes(key: Any) -> tuple[bytes, bool] | None:
     if isinstance(key, timedelta):
         kind, span = _DURATION, timedelta(key.days, key.seconds, key.microseconds)
     elif isinstance(key, (datetime, time)):
-        is_dated, offset = isinstance(key, datetime), key.utcoffset()
-        days = key.toordinal() - 1 if isinstance(key, datetime) else 0
-        kind = (_DATETIME if is_dated else _TIME) + (offset is not None)
+        offset = key.utcoffset()
+        if isinstance(key, datetime):
+            kind, days = _DATETIME if offset is None else _INSTANT, key.toordinal() - 1
+        else:
+            kind, days = _TIME if offset is None else _ZONED_TIME, 0
         span = timedelta(days, 3600 * key.hour + 60 * key.minute + key.second, key.microsecond)
         span, is_plain = span - (offset or timedelta()), is_plain and key.tzinfo is None
     else:

@@ -8,7 +8,7 @@ from .hdfs import Hdfs
 from .s3 import S3
 
 _STORES: dict[str, type[Store]] = {"hdfs": Hdfs, "s3": S3, "s3a": S3}
-_SPARK = "spark.hadoop."  # Spark lays the keys that start so over Hadoop's
+_SPARK = "spark.hadoop."  # as in Spark, `spark.hadoop.KEY` overrides Hadoop's KEY
 
 
 def store_of(url: Url) -> Store:

@@ -50,7 +50,7 @@ class Store:
         raise NotImplementedError
 
     def _few_retries(self, settings: Mapping[str, str]) -> dict[str, str]:
-        """Settings under which a failure shows its cause before the time to answer is up."""
+        """Settings with few enough retries that the client reports its own error before `with_timeout` gives up."""
         raise NotImplementedError
 
     def _connect(self, settings: Mapping[str, str]) -> Any:
@@ -65,12 +65,12 @@ class Store:
     def _open(self, path: str) -> tuple[PathInfo, Fetch]:
         raise NotImplementedError
 
-    def _cause(self, error: Exception) -> OSError:
+    def _as_os_error(self, error: Exception) -> OSError:
         """The error in words for the user."""
         raise NotImplementedError
 
     def files(self, folder: str, is_wanted: Callable[[str], bool] = bool) -> list[PathInfo]:
-        """All that lie below a folder, in name order, but for those under or with a name that is not wanted."""
+        """The files below a folder, in name order. A file or folder whose name is not wanted is skipped."""
         raise NotImplementedError
 
     def create(self, path: str) -> AbstractContextManager[IO[bytes]]:
@@ -91,16 +91,16 @@ class Store:
     def path_of(url: str) -> str:
         return "/" + url.partition("://")[2].partition("/")[2]
 
-    def _surroundings(self) -> object:
-        """What else a connection depends on."""
+    def _environment(self) -> object:
+        """The environment variables that a connection depends on. If they change, another is made."""
         return os.environ.get("HADOOP_USER_NAME")
 
     @property
     def _client(self) -> Any:
-        return _connection(self, os.getpid(), self._surroundings())
+        return _connection(self, os.getpid(), self._environment())
 
     @contextmanager
-    def _calling(self) -> Iterator[None]:
+    def _translating_errors(self) -> Iterator[None]:
         try:
             yield
         except ImportError as error:
@@ -110,11 +110,11 @@ class Store:
         except (Error, MemoryError):
             raise
         except Exception as error:  # the libraries have many error classes of their own
-            cause = self._cause(error)
+            cause = self._as_os_error(error)
             raise OSError(cause.errno or 0, without_credentials(cause.strerror or str(cause))) from None
 
     def spellings(self, path: str) -> list[str]:
-        """The URL's path as it was written, if that can be another name, and then as Hadoop tidies it."""
+        """The paths to try: as it was written, if S3 may take that for another key, and then normalised."""
         return [self._spelling[path], path] if path in self._spelling else [path]
 
     def info(self, path: str) -> PathInfo | None:
@@ -126,9 +126,9 @@ class Store:
         if not self._has_answered:
             impatient, settings = copy.copy(self), dict(self._settings)
             impatient._settings = tuple((settings | self._few_retries(settings)).items())
-            with self._calling():
+            with self._translating_errors():
                 _ = impatient._client  # importing the libraries is not the store's delay
-            entry = in_time(lambda: impatient._find(path))
+            entry = with_timeout(lambda: impatient._find(path))
             self._has_answered = True
             return entry
         return self._find(path)
@@ -149,21 +149,24 @@ class Store:
             return []
 
     def open(self, path: str, version: str | None = None) -> IO[bytes]:
-        with self._calling():
+        with self._translating_errors():
             entry, fetch = self._open(path)
         if version not in (None, entry.version):
             raise OSError("it was changed while the job ran; run the job again, on a copy if need be")
-        return RemoteFile(self._calling()(fetch), entry.size)
+        return RemoteFile(self._translating_errors()(fetch), entry.size)
 
 
 @functools.lru_cache(maxsize=16)
-def _connection(store: Store, pid: int, surroundings: object) -> Any:
-    """A connection does not survive a fork."""
+def _connection(store: Store, pid: int, environment: object) -> Any:
+    """`pid` and `environment` are only part of the cache's key: a connection does not survive a fork."""
     return store._connect(dict(store._settings))
 
 
-def in_time(call: Callable[[], T]) -> T:
-    """The clients would wait for minutes. The thread is a daemon, so that it does not hold up the exit."""
+def with_timeout(call: Callable[[], T]) -> T:
+    """Call in a thread, and give up if it is slow: a client would wait for minutes.
+
+    The thread is a daemon, so that it does not hold up the exit.
+    """
     answer: Future[T] = Future()
 
     def ask() -> None:
@@ -180,8 +183,8 @@ def in_time(call: Callable[[], T]) -> T:
     return answer.result()
 
 
-def at_once(action: Callable[[T], R], items: Iterable[T], threads: int = 8) -> list[R]:
-    """After a failure no more are begun, and those that were have ended when this raises."""
+def in_threads(action: Callable[[T], R], items: Iterable[T], threads: int = 8) -> list[R]:
+    """A parallel `map`. On a failure it starts no more calls, waits for those that are running, and raises."""
     pool = ThreadPoolExecutor(threads)
     try:
         return list(pool.map(action, items))

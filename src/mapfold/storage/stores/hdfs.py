@@ -37,13 +37,13 @@ class Hdfs(Store):
     def _connect(self, settings: Mapping[str, str]) -> Any:
         from hdfs_native import Client
 
-        # It is not to read the site files again, since it knows less of their syntax.
+        # mapfold has read the site files. The client must not, since it knows less of their syntax.
         return Client(f"hdfs://{self._address()}", dict(settings), config_dir=os.devnull)
 
     def _few_retries(self, settings: Mapping[str, str]) -> dict[str, str]:
         return hdfs_settings.few_retries(self._address(), settings)
 
-    def _cause(self, error: Exception) -> OSError:
+    def _as_os_error(self, error: Exception) -> OSError:
         text = (getattr(error, "strerror", None) or str(error)).partition("\n")[0]  # Java's stack trace follows
         if quoted := re.match(r'\w*RPCError\("[\w.]+", "(.*?)(?:\\n|"\)$)', text):
             text = quoted[1].replace('\\"', '"')
@@ -57,10 +57,13 @@ class Hdfs(Store):
         return OSError(text)
 
     def _change(self, change: Callable[[Any], T], is_done: Callable[[], T | None] = lambda: None) -> T:
-        """The client does not repeat a change whose answer was lost, as it is when a name node fails."""
+        """Make a change, and retry it if a name node fails before it answers, which the client does not do.
+
+        `is_done` returns something other than None if the change took effect after all.
+        """
         for _ in range(_ATTEMPTS - 1):
             try:
-                with self._calling():
+                with self._translating_errors():
                     return change(self._client)
             except OSError as error:
                 if error.errno != errno.ENOTCONN:
@@ -68,15 +71,15 @@ class Hdfs(Store):
                 self._find("/")  # waits for a name node, and raises if none comes
                 if (done := is_done()) is not None:
                     return done
-        with self._calling():
+        with self._translating_errors():
             return change(self._client)
 
     def _info(self, path: str) -> PathInfo:
-        with self._calling():
+        with self._translating_errors():
             return _entry(self._client.get_file_info(path))
 
     def _children(self, folder: str) -> Iterable[PathInfo]:
-        with self._calling():
+        with self._translating_errors():
             return list(map(_entry, self._client.list_status(folder)))
 
     def _open(self, path: str) -> tuple[PathInfo, Fetch]:
@@ -85,7 +88,7 @@ class Hdfs(Store):
         return _entry(self._client.get_file_info(path))._replace(size=len(reader)), reader.read_range
 
     def walk(self, top: PathInfo, is_wanted: Callable[[str], bool] = bool) -> Iterator[PathInfo]:
-        """It, and the files and folders below it, in name order."""
+        """`top`, and the files and folders below it, in name order."""
         waiting = [top]
         while waiting:
             yield (entry := waiting.pop())
@@ -96,7 +99,7 @@ class Hdfs(Store):
         return [each for each in self.walk(PathInfo(folder, 0, "", True), is_wanted) if not each.is_folder]
 
     def identity(self, entry: PathInfo) -> object:
-        return self.extra, entry.path, entry.version  # a name node has many names
+        return self.extra, entry.path, entry.version  # not the host, since one name node goes by many names
 
     @contextmanager
     def create(self, path: str) -> Iterator[IO[bytes]]:
@@ -104,7 +107,7 @@ class Hdfs(Store):
         from hdfs_native import WriteOptions
 
         settings = dict(self._settings)
-        with self._calling():
+        with self._translating_errors():
             options = WriteOptions(
                 block_size=hdfs_settings.number(settings, "dfs.blocksize"),
                 replication=hdfs_settings.number(settings, "dfs.replication"),
@@ -113,8 +116,8 @@ class Hdfs(Store):
                 create_parent=False,
             )
         writer = self._change(lambda client: client.create(path, options))
-        with self._calling():
-            raw = _Counting(writer)
+        with self._translating_errors():
+            raw = _CountingWriter(writer)
             try:
                 file = io.BufferedWriter(raw, _WRITE_SIZE)
                 yield file
@@ -122,7 +125,7 @@ class Hdfs(Store):
                 writer.close()
             finally:
                 raw.close()
-                # Or it would be closed when it is collected, which after a failure blocks some thread for minutes.
+                # The writer closes itself when it is collected. After a failure, that would block for minutes.
                 writer.close = lambda: None
 
     def make_folder(self, path: str, mode: int | None = None) -> None:
@@ -137,7 +140,7 @@ class Hdfs(Store):
         )
 
     def access(self, path: str) -> Access:
-        with self._calling():
+        with self._translating_errors():
             status = self._client.get_file_info(path)
         return Access(status.permission & 0o1777, status.owner, status.group)
 
@@ -160,7 +163,7 @@ class Hdfs(Store):
             self._change(lambda client: client.delete(folder, False))
 
 
-class _Counting(io.RawIOBase):
+class _CountingWriter(io.RawIOBase):
     """The client's writer cannot tell its position."""
 
     def __init__(self, writer: Any) -> None:

@@ -18,7 +18,7 @@ def choose(config: Mapping[str, Any]) -> dict[str, str]:
 
 
 def address(authority: str, settings: Mapping[str, str]) -> str:
-    """As to Hadoop, a name is a name service if one is configured, even with the default port after it."""
+    """What to connect to. As in Hadoop, a configured name service is found even with the default port after it."""
     name = authority.removesuffix(f":{_DEFAULT_PORT}")
     if _NAME_NODES + name in settings:
         return name

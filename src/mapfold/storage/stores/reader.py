@@ -12,7 +12,7 @@ _LARGEST_FETCH = 1 << 23
 
 
 class _Ranges(io.RawIOBase):
-    """A request is slow to start, so each asks for more than the last, until the reader jumps."""
+    """A request is slow to start, so while the file is read in order, each asks for more than the last."""
 
     def __init__(self, fetch: Fetch, size: int) -> None:
         self.fetch, self.size = fetch, size

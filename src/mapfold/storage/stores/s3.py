@@ -11,11 +11,11 @@ from typing import IO, Any
 
 from ..urls import Url
 from . import s3_settings
-from .base import PathInfo, Store, at_once
+from .base import PathInfo, Store, in_threads
 from .reader import Fetch
 from .s3_upload import MOST_PARTS, SMALLEST_PART, Upload
 
-# In a folder from the start of a commit to its end. Without _SUCCESS beside it, some of the parts may be missing.
+# An output folder holds this while it is being committed. If it has this and no _SUCCESS, parts may be missing.
 LEASE = "_temporary/.mapfold-commit"
 _MARKER = "_SUCCESS"
 _WRITER = "mapfold-writer"  # in an object's metadata
@@ -52,10 +52,10 @@ class S3(Store):
     def _few_retries(self, settings: Mapping[str, str]) -> dict[str, str]:
         return s3_settings.few_retries(settings)
 
-    def _surroundings(self) -> object:
+    def _environment(self) -> object:
         return frozenset(item for item in os.environ.items() if item[0].startswith("AWS_"))
 
-    def _cause(self, error: Exception) -> OSError:
+    def _as_os_error(self, error: Exception) -> OSError:
         code = (getattr(error.__cause__, "response", None) or {}).get("Error", {}).get("Code")
         if code == "NoSuchBucket":
             return OSError(f"the bucket {self.authority} does not exist")
@@ -79,7 +79,7 @@ class S3(Store):
         plain = {name: value for name, value in fields.items() if name not in _CONDITIONS}
 
         def call(fields: Mapping[str, Any]) -> Any:
-            with self._calling():
+            with self._translating_errors():
                 return self._client.call_s3(operation, **fields)
 
         if len(plain) < len(fields) and s3_settings.flag(dict(self._settings), "create.conditional.enabled", True):
@@ -100,7 +100,7 @@ class S3(Store):
             options["ContinuationToken"] = page["NextContinuationToken"]
 
     def _info(self, path: str) -> PathInfo:
-        """A name can be an object's and a folder's, and a policy may allow only one of the two to be asked about."""
+        """One name can be both an object and a folder. A policy may allow asking about only one of them."""
         file, is_denied = None, False
         if not path.endswith("/"):
             try:
@@ -117,7 +117,7 @@ class S3(Store):
         except PermissionError:
             if not file:
                 raise
-        if is_denied:  # which is also S3's answer about a missing key, to those who may not list the whole bucket
+        if is_denied:  # S3 also denies a missing key to a user who may not list the whole bucket
             with suppress(PermissionError):
                 file = next(self._list(path[1:], MaxKeys=1), None)
         if file and file.path == path:
@@ -133,7 +133,7 @@ class S3(Store):
         return (each for each in found if each.is_folder or not _stands_for_folder(each, folders))
 
     def objects(self, folder: str) -> list[PathInfo]:
-        """All below a folder. One that only stands for a folder is given as a folder."""
+        """The objects below a folder. One that only marks a folder has `is_folder` set."""
         found = [each for each in self._list(_prefix(folder)) if not each.path.endswith("/")]
         folders = {each.path[:at] for each in found for at in _slashes(each.path, len(folder))}
         return [each._replace(is_folder=_stands_for_folder(each, folders)) for each in found]
@@ -165,7 +165,7 @@ class S3(Store):
         return Upload(partial(self._request, path), {_WRITER: writer} if writer else {})
 
     def writer_and_version(self, path: str) -> tuple[str, str] | None:
-        """The name that its upload was given, if any. None if it is not there."""
+        """The `writer` that an object was uploaded with, or "", and its version. None if it is not there."""
         try:
             head = self._request(path, "head_object")
         except FileNotFoundError:
@@ -214,7 +214,7 @@ class S3(Store):
         return True
 
     def remove_file(self, path: str, version: str | None = None) -> None:
-        """Given a version, any other is left, and is a FileExistsError."""
+        """Given a version, it removes only that one, and raises FileExistsError if another is there."""
         try:
             self._request(path, "delete_object", **(if_version(version) if version else {}))
         except FileNotFoundError:
@@ -224,7 +224,7 @@ class S3(Store):
                 raise
 
     def remove(self, folder: str) -> None:
-        at_once(self.remove_file, [entry.path for entry in self.objects(folder)])
+        in_threads(self.remove_file, [entry.path for entry in self.objects(folder)])
 
 
 def _slashes(path: str, start: int) -> Iterator[int]:
@@ -238,6 +238,7 @@ def _stands_for_folder(entry: PathInfo, folders: set[str]) -> bool:
 
 
 def _check_whole(entries: Sequence[PathInfo]) -> None:
+    """Refuse a folder whose commit has begun and not ended."""
     paths = {entry.path for entry in entries}
     for folder in sorted(path.removesuffix(LEASE) for path in paths if path.endswith(f"/{LEASE}")):
         if folder + _MARKER not in paths:

@@ -41,6 +41,7 @@ class Lease:
             self._try_write(holder)
 
     def _try_write(self, holder: str) -> bool:
+        """False if the object is this holder's, but at a version that it did not expect."""
         began = time.time()  # unlike the monotonic clock, it goes on while the machine sleeps
         upload = self._store.upload(self._path, holder)
         upload.write(f"{holder} {began}".encode())  # a version is a digest of the content, which must differ
@@ -60,7 +61,7 @@ class Lease:
                 self.check()
 
     def check(self) -> None:
-        """Raises unless it is sure to be held for most of a term yet."""
+        """Renew the lease if that is due. Raises if it has been lost."""
         with self._mutex:
             if self._ended.is_set():
                 raise OSError("the commit was interrupted")

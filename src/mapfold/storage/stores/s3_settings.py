@@ -38,7 +38,7 @@ _FIRST_ATTEMPTS = 5  # botocore waits for at most 15 seconds between them
 
 
 def choose(url: Url, config: Mapping[str, Any]) -> dict[str, str]:
-    """Those for the URL's bucket, by their names after `fs.s3a.`."""
+    """The settings for the URL's bucket, without the prefix `fs.s3a.`."""
     settings = {
         key: value
         for prefix in ("fs.s3a.", f"fs.s3a.bucket.{url.authority}.")
@@ -89,7 +89,7 @@ def client_options(settings: Mapping[str, str]) -> dict[str, Any]:
         "token": token,
         "endpoint_url": endpoint,
         "requester_pays": flag(settings, "requester.pays.enabled"),
-        # s3fs adds to each request those of these that it can take.
+        # s3fs adds each of these to the requests that accept it.
         "s3_additional_kwargs": _encryption(settings) | _acl(settings),
         "client_kwargs": {"region_name": settings.get("endpoint.region")},
         "config_kwargs": {

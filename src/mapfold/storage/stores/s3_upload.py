@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import pairwise
 from typing import Any
 
-from .base import at_once
+from .base import in_threads
 
 Request = Callable[..., Any]  # takes an operation's name and its fields, but for the bucket and the key
 
@@ -16,7 +16,7 @@ _SENT_PART, _COPIED_PART = 50 << 20, 128 << 20
 
 
 def ranges_to_copy(sizes: Sequence[int]) -> list[tuple[int, int, int]]:
-    """Cut fewer than MOST_PARTS pieces into parts. Each is the piece's index, a start and an end."""
+    """Cut fewer than MOST_PARTS pieces into parts. A part is (the index of its piece, start, end)."""
     largest = min(max(_COPIED_PART, -(-sum(sizes) // (MOST_PARTS - len(sizes)))), _LARGEST_PART)
     ranges = []
     for index, size in enumerate(sizes):
@@ -26,7 +26,7 @@ def ranges_to_copy(sizes: Sequence[int]) -> list[tuple[int, int, int]]:
 
 
 def part_size(parts_sent: int) -> int:
-    """The size of a stream is not known, so its parts grow, lest it run out of them."""
+    """The size of a stream is not known, so its parts grow, to keep their number under S3's limit."""
     return min(_SENT_PART << (parts_sent // 1000), _LARGEST_PART)
 
 
@@ -79,7 +79,7 @@ class Upload(io.RawIOBase):
 
         if ranges := ranges_to_copy([size for _, size in pieces]):
             self._begin()
-            self._tags = at_once(copy_part, enumerate(ranges, 1))
+            self._tags = in_threads(copy_part, enumerate(ranges, 1))
 
     def complete(self, **condition: str) -> None:
         if self._id is None:
@@ -91,7 +91,7 @@ class Upload(io.RawIOBase):
         self._id = None
 
     def abandon(self) -> None:
-        """Unless it was completed. S3 would keep the parts, and charge for them."""
+        """Remove the parts of an upload that was not completed. S3 would keep them, and charge for them."""
         if self._id:
             with suppress(OSError):
                 self._request("abort_multipart_upload", UploadId=self._id)
