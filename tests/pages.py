@@ -13,7 +13,8 @@ from typing import NamedTuple
 
 from terminal import on_terminal
 
-from mapfold.cli.parsing import parse, parser_of
+from mapfold.cli.parsing import parser_of
+from mapfold.support.arguments import parse
 
 PROJECT = Path(__file__).parent.parent
 _BLOCK = r"(?ms)^(?:<!-- ([^\n]*) -->\n)?```(\w*)\n(.*?)^```\n(?:\n```text\n(.*?)^```\n)?"

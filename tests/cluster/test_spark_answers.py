@@ -14,8 +14,7 @@ import pytest
 import mapfold as mf
 from mapfold.cli import run_command
 from mapfold.commit.staging import Staging
-from mapfold.engines.spark import output, runner
-from mapfold.engines.spark import stage_files as held
+from mapfold.engines.spark import output, runner, stage_files
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 WORDS = ["悟空", "八戒", "猴哥", "The", "the", "don't", "a--b", "é", *(f"w{number}" for number in range(3000))]
@@ -190,7 +189,7 @@ def test_results_pass_between_engines_and_keep_their_types(spark, monkeypatch):
     class Point:
         x: int
 
-    monkeypatch.setattr(held, "PORTION", 200_000)
+    monkeypatch.setattr(stage_files, "PORTION", 200_000)
     move = mf.Job(lambda key, point: [(key, Point(point.x + 1))])
     items = mf.Items((key, Point(key)) for key in range(6000))
     local = move.run(items, engine=mf.Inline())

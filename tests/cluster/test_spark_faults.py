@@ -84,8 +84,8 @@ def test_killing_workers_changes_neither_output_nor_counters(spark, spark_cluste
 
 def test_a_result_that_spark_makes_again_is_cut_at_the_same_rows(spark, sh):
     result = mf.Job(Counting()).run(sh.write("in.txt", LINES), engine=mf.Spark(spark, split_size="200K"))
-    for held in result.stored()[1].held:
-        held.rdd.unpersist(blocking=True)
+    for stage in result.stored()[1].persisted:
+        stage.rdd.unpersist(blocking=True)
     bare = mf.Job(lambda word, value: [(word, value[0])])
     again = bare.run(result, engine=mf.Spark(spark, split_size="500K"))
     assert list(again) == list(mf.Job(Counting()).then(bare).run("in.txt"))

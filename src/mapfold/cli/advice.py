@@ -27,7 +27,8 @@ def on_missing_path(path: str | None, inputs: Sequence[str]) -> str:
         return f"; did you mean {meant}?"
     advice = "; check its spelling" + ("" if os.path.isabs(path) else ", and the folder that you are in")
     # Hadoop's examples take the output as their last argument.
-    return advice + (f". If it is meant as the output, write -o {path}" if [path] == list(inputs[1:][-1:]) else "")
+    is_last_of_several = len(inputs) > 1 and inputs[-1] == path
+    return advice + (f". If it is meant as the output, write -o {path}" if is_last_of_several else "")
 
 
 def _path_like(path: str) -> str | None:

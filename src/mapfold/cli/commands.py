@@ -16,8 +16,9 @@ from ..display.text import harmless
 from ..errors import Error, InputError, UsageError
 from ..sending.classes import SCRIPT_MODULE
 from ..storage.urls import without_credentials
+from ..support.arguments import parse
 from ..support.garbage import collection_paused
-from .parsing import COMMANDS, Parser, overview, parse, parser_of
+from .parsing import COMMANDS, Parser, overview, parser_of
 
 if TYPE_CHECKING:
     from ..job import Job
@@ -48,7 +49,7 @@ def run_command(arguments: Sequence[str] | None = None) -> NoReturn:
 
 
 def _exit_at_once(status: int) -> NoReturn:
-    """Taking every module apart would be a tenth of a small job's time, and no code of the user's has run."""
+    """Skip Python's shutdown, which is a tenth of a small job's time. That is safe, as no user's code has run."""
     atexit._run_exitfuncs()
     for stream in sys.stdout, sys.stderr:
         with suppress(OSError):
@@ -91,7 +92,7 @@ def _prepare_streams() -> None:
     """Results are UTF-8 in any locale, so messages are too."""
     for number, name in enumerate(("stdin", "stdout", "stderr")):
         if getattr(sys, name) is None:
-            # It was closed. Input or results fail on a file opened the wrong way round, and messages vanish.
+            # It was closed. /dev/null takes its place, opened so that reading input or writing results fails.
             os.dup2(os.open(os.devnull, os.O_RDONLY if name == "stdout" else os.O_WRONLY), number)
             setattr(sys, name, open(number, "w" if number else "r", closefd=False))  # noqa: SIM115
             os.set_inheritable(number, True)

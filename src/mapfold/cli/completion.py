@@ -16,7 +16,7 @@ EXAMPLES = """
 _PATHS = ("INPUT", "OUT", "FILE", "DIR", "PATH", "INDEX", "JOB.py", "SCRIPT.py")
 _COMMON_ENCODINGS = ("utf-8", "gbk", "gb18030", "big5", "shift_jis", "euc-kr", "cp1251", "cp1252", "utf-16")
 # As shtab writes them, zsh completes only the first of several inputs, and fish takes -mapper for six short options.
-_MENDS = {"zsh": (r'"\(\*\):', '"*:'), "fish": (r" -s (?=\w\w)", " -o ")}
+_FIXES = {"zsh": (r'"\(\*\):', '"*:'), "fish": (r" -s (?=\w\w)", " -o ")}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -34,8 +34,8 @@ def execute(options: Namespace, stdout: IO[bytes]) -> None:
         elif action.dest == "encoding":
             action.choices = _COMMON_ENCODINGS
     script = shtab.complete(parser, options.shell)
-    if options.shell in _MENDS:
-        script = re.sub(*_MENDS[options.shell], script)
+    if options.shell in _FIXES:
+        script = re.sub(*_FIXES[options.shell], script)
     stdout.write(f"{script}\n".encode())
 
 

@@ -20,6 +20,7 @@ from ..engines.local.engine import Local
 from ..errors import UsageError
 from ..formats.text.encoding import ERRORS
 from ..jobs.word_counts import Words
+from ..support.arguments import positive
 from ..tokens.lists import Files
 from ..tokens.stop_languages import LANGUAGES
 from ..tokens.tokenizer import KINDS
@@ -31,18 +32,6 @@ def text(argument: str) -> str:
         return argument.encode("utf-8", "surrogateescape").decode()
     except UnicodeError:
         raise ArgumentTypeError(f"{os.fsencode(argument)!r} is not UTF-8") from None
-
-
-def whole_number(minimum: int) -> Callable[[str], int]:
-    def number(argument: str) -> int:
-        if not argument.isdecimal() or int(argument) < minimum:
-            raise ArgumentTypeError(f"expected a whole number from {minimum} up, not {argument!r}")
-        return int(argument)
-
-    return number
-
-
-positive = whole_number(1)
 
 
 def _how_many(argument: str) -> int | None:
@@ -120,9 +109,9 @@ def add_settings(add: Callable[..., object]) -> None:
 
 
 def config_of(options: Namespace) -> Configuration:
-    # The flag beats Hadoop's name for it. Of a key's two names the later wins, so the order is kept.
+    # A key may have an old and a new name. Setting both makes the later -D win, whichever name it used.
     settings = {name: value for key, value in options.config for name in names_of(key)}
-    if partitions := getattr(options, "partitions", None):
+    if partitions := getattr(options, "partitions", None):  # the flag beats -D
         settings |= dict.fromkeys(names_of(REDUCES), str(partitions))
     return load(settings, options.conf)
 

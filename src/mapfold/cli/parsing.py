@@ -1,7 +1,7 @@
 """The parser of every command. Its errors are short, and say what to try."""
 
 import argparse
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from importlib import import_module
 from typing import NoReturn
 
@@ -87,8 +87,3 @@ def overview(in_full: bool = False) -> Parser:
     for name, summary in COMMANDS.items():
         commands.add_parser(name, help=summary, add_help=False, parents=[parser_of(name)] if in_full else [])
     return parser
-
-
-def parse(parser: argparse.ArgumentParser, arguments: Sequence[str]) -> argparse.Namespace:
-    # argparse loses `--` when it lets options and inputs mix.
-    return (parser.parse_args if "--" in arguments else parser.parse_intermixed_args)(arguments)

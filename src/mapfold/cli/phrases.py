@@ -8,7 +8,8 @@ from ..configuration import using
 from ..display.text import plural
 from ..errors import UsageError
 from ..jobs.phrase_counts import Aliases, Phrases, phrases
-from .options import add_groups, add_inputs, add_job_options, config_of, groups_of, text, whole_number
+from ..support.arguments import whole_number
+from .options import add_groups, add_inputs, add_job_options, config_of, groups_of, text
 from .record_options import add_records, records_of
 from .reporting import run_and_report
 

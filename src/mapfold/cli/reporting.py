@@ -73,7 +73,11 @@ def run_and_report(
     total: Callable[[Result], int] | None = None,
     run: Callable[..., Result] = Job.run,
 ) -> Summary:
-    """`found` words what the job found. With `total`, a terminal gets a table, in which shares are of that."""
+    """Run a job as the options say, and print its summary.
+
+    `found` gives the job's own phrases for the summary. With `total`, a terminal gets a table, and each row's share is
+    of that total.
+    """
     job = job.replace(partitions=options.partitions)
     if (options.output or "").lower().endswith(".html"):
         from .captions import captioned
@@ -81,14 +85,17 @@ def run_and_report(
         job = captioned(job, options)
     config = config_of(options)
     engine = engine_of(options)
-    hooks = Hooks(on_plan=(lambda plan: print(plan, engine, sep="\n", file=sys.stderr)) if options.verbose else None)
     stages: list[StageFigures] = []
     profile = None
     if getattr(options, "profile", False):
         from ..inspection.profiling import Profile
 
         profile = Profile()
-    hooks = hooks._replace(on_stage=stages.append if options.verbose and not options.quiet else None, profile=profile)
+    hooks = Hooks(
+        on_plan=(lambda plan: print(plan, engine, sep="\n", file=sys.stderr)) if options.verbose else None,
+        on_stage=stages.append if options.verbose and not options.quiet else None,
+        profile=profile,
+    )
 
     def show_figures() -> None:
         for line in [*map(_in_words, stages), *(profile.lines() if profile else ())]:
@@ -118,7 +125,7 @@ def run_and_report(
             whole = None if output.question.group else total(result)
             show_table(stdout, output.columns or (), map(_cells, result), len(result), whole, output.question)
         stdout.flush()
-    surprises = list(_surprises(job, result.summary, options))
+    surprises = list(_surprises(job, result.summary, options))  # first, for it takes a counter out of the summary
     for line in [*_summary(result.summary, found, progress, options), *surprises]:
         print(harmless(line), file=sys.stderr)
     return result.summary
@@ -186,7 +193,7 @@ def _summary(
 
 
 def _surprises(job: Job, summary: Summary, options: Namespace) -> Iterator[str]:
-    """Outcomes that are allowed, but more often a slip."""
+    """Hints about outcomes that are allowed, but are more often a mistake."""
     if options.quiet:
         return
     yield from after_running(options, summary)

@@ -13,8 +13,9 @@ from ..job import Job
 from ..result import Result
 from ..sending.classes import SCRIPT_MODULE
 from ..storage.files import reading
+from ..support.arguments import positive
 from ..tasks.failures import failure
-from .options import add_compiling, add_inputs, add_job_options, positive
+from .options import add_compiling, add_inputs, add_job_options
 from .reporting import run_and_report
 
 EXAMPLES = """
@@ -78,7 +79,7 @@ def _is_module(name: str) -> bool:
 
 
 def _located(name: str) -> tuple[str, str | None]:
-    """The file and the package of a path or a module's name. What it may import is put on the path."""
+    """The file and the package of a job, given as a path or a module's name. Also sets sys.path for its imports."""
     if _is_module(name):
         from importlib.util import find_spec
 

@@ -11,7 +11,8 @@ from ..compat.streaming.jobs import Streaming
 from ..configuration import DEFAULT_FS, REDUCES
 from ..errors import UsageError
 from ..storage.compression import split_suffix
-from .options import add_job_options, config_of, setting, text, whole_number
+from ..support.arguments import whole_number
+from .options import add_job_options, config_of, setting, text
 from .reporting import run_and_report
 
 EXAMPLES = """

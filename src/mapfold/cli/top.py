@@ -39,7 +39,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def execute(options: Namespace, stdout: IO[bytes]) -> None:
     records = records_of(options)
-    # Whole rows of a table come in any width, which the terminal's table cannot be headed for.
+    # With no --field, a table's whole rows are counted. Their width varies, so the terminal gets no table.
     has_columns = options.field or all(records.format_of(path) == "lines" for path in options.inputs)
     measures = {name: getattr(options, name) for name in ("sum", "mean", "distinct")}
     is_counted = all(field is None for field in measures.values())

@@ -5,7 +5,8 @@ from typing import IO
 
 from ..display.text import plural
 from ..jobs import words
-from .options import add_groups, add_inputs, add_job_options, add_ranking, add_tokens, positive, ranking_of, words_of
+from ..support.arguments import positive
+from .options import add_groups, add_inputs, add_job_options, add_ranking, add_tokens, ranking_of, words_of
 from .record_options import add_records, records_of
 from .reporting import run_and_report
 

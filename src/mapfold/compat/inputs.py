@@ -17,11 +17,11 @@ from .properties import Properties, number, separator
 
 _LONGEST_LINE = "mapreduce.input.linerecordreader.line.maxlength"
 _SLOP = 1.1  # a file's last split may be this much larger than the others
-_LOOK = 1 << 12
+_READ_SIZE = 1 << 12
 
 
 class Splitting:
-    """How Hadoop divides its input. It numbers map tasks from the largest down, as `largest_first` does files."""
+    """How Hadoop divides its input. `largest_first` orders the files as Hadoop numbers its map tasks."""
 
     def __init__(self, properties: Properties, largest_first: bool) -> None:
         self.properties, self.largest_first = properties, largest_first
@@ -122,9 +122,9 @@ def _as_it_is(line: bytes) -> tuple[Any, int]:
 
 
 def _next_line(file: IO[bytes], edge: int) -> int:
-    """Where the first line that starts after `edge` does."""
+    """The offset of the first line that starts after `edge`."""
     file.seek(edge)
-    while data := file.read(_LOOK):
+    while data := file.read(_READ_SIZE):
         if match := re.search(rb"\r\n?|\n", data):
             return edge + match.end() + (match.end() == len(data) and match[0] == b"\r" and file.read(1) == b"\n")
         edge += len(data)

@@ -95,12 +95,14 @@ def fill_folder(
         if file.is_archive:
             unpack = partial(_unpack, source, without_credentials(file.path))
             os.symlink(made_once(f"{scratch}/archive-{place}", unpack), target)
-        elif not (os.path.isfile(source) and _mend(source, target, file.name == os.path.normpath(program))):
+        elif not (
+            os.path.isfile(source) and _copy_if_not_runnable(source, target, file.name == os.path.normpath(program))
+        ):
             os.symlink(source, target)
 
 
-def _mend(source: str, target: str, is_program: bool) -> bool:
-    """Copy a program that would not run as it is: it has no execute bit, or is a script that was saved on Windows."""
+def _copy_if_not_runnable(source: str, target: str, is_program: bool) -> bool:
+    """Make a runnable copy of a program that has no execute bit or was saved on Windows. Returns whether it did."""
     with open(source, "rb") as file:
         first = file.readline(512)
         is_script = first.removeprefix(codecs.BOM_UTF8).startswith(b"#!")

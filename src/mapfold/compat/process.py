@@ -31,14 +31,16 @@ _MOST_COUNTERS = 1000
 class Log:
     """A command's stderr. `reporter:` lines set counters and the status; other lines go to this process's stderr.
 
-    They are held back for a moment, so that those which explain a failure are seen once, in its message.
+    They are unshown back for a moment, so that those which explain a failure are seen once, in its message.
     """
 
     def __init__(self, prefix: bytes = b"reporter:", shows_status: bool = False) -> None:
         self.prefix, self.shows_status = prefix, shows_status
         self.counters: Counter[tuple[str, str]] = Counter()  # by group and name
         self.status = b""
-        self.partial = self.tail = self.held = b""
+        self.partial = b""  # a line that has not ended
+        self.tail = b""  # the last lines, for the message of a failure
+        self.unshown = b""
         self.due = 0.0
 
     def take(self, data: bytes) -> None:
@@ -46,12 +48,13 @@ class Log:
         *lines, self.partial = (self.partial + data).replace(b"\r\n", b"\n").split(b"\n")
         if self.partial and (not data or len(self.partial) > _LONGEST_LOG_LINE):
             lines, self.partial = [*lines, self.partial], b""
-        if text := b"".join(line + b"\n" for line in lines if not self._obey(line)):
-            self.due = self.due if self.held else time.monotonic() + _SECONDS_BEFORE_SHOWING
-            self.held += text
+        if text := b"".join(line + b"\n" for line in lines if not self._take_report(line)):
+            self.due = self.due if self.unshown else time.monotonic() + _SECONDS_BEFORE_SHOWING
+            self.unshown += text
             self.tail = (self.tail + text)[-_SHOWN_ON_FAILURE:]
 
-    def _obey(self, line: bytes) -> bool:
+    def _take_report(self, line: bytes) -> bool:
+        """Whether the line set a counter or the status, and so is not to be shown."""
         if not line.startswith(self.prefix):
             return False
         kind, _, rest = line[len(self.prefix) :].partition(b":")
@@ -66,12 +69,12 @@ class Log:
         return bool(match)
 
     def show(self, at_once: bool = False) -> None:
-        if self.held and (at_once or len(self.held) > _SHOWN_ON_FAILURE or time.monotonic() > self.due):
-            sys.stderr.write(_text(self.held))
+        if self.unshown and (at_once or len(self.unshown) > _SHOWN_ON_FAILURE or time.monotonic() > self.due):
+            sys.stderr.write(_text(self.unshown))
             sys.stderr.flush()
-            self.held = b""
+            self.unshown = b""
 
-    def last_words(self) -> str:
+    def failure_details(self) -> str:
         status = f"\nIts last status was: {_text(self.status)}" if self.status else ""
         lines = _text(self.tail + self.partial[-_SHOWN_ON_FAILURE:]).expandtabs().rstrip()
         return status + (f"\nIts stderr ends:\n{lines}" if lines else "")
@@ -163,7 +166,9 @@ class Process:
             raise self._timed_out() from None
         if status and self.must_succeed:
             how = f"by signal {-status} ({signal.strsignal(-status)})" if status < 0 else f"with exit status {status}"
-            raise JobError(f"{self.title} {'was killed' if status < 0 else 'failed'} {how}.{self.log.last_words()}")
+            raise JobError(
+                f"{self.title} {'was killed' if status < 0 else 'failed'} {how}.{self.log.failure_details()}"
+            )
         self.log.show(at_once=True)
 
     def _serve(self, data: memoryview) -> int:
@@ -205,7 +210,7 @@ class Process:
     def _timed_out(self) -> JobError:
         return JobError(
             f"{self.title} neither read nor wrote for {self.timeout:g} s (mapreduce.task.timeout)."
-            + self.log.last_words()
+            + self.log.failure_details()
         )
 
 

@@ -33,7 +33,7 @@ def word_cloud(words: Sequence[tuple[str, float]]) -> str:
 
 
 def _free_place(across: float, down: float, boxes: list[_Box], turn: int) -> _Box | None:
-    """The first on a spiral from the centre."""
+    """The first place on a spiral from the centre where a box of that half width and half height fits."""
     last: list[_Box] = []  # the box that was last in the way is likely to be so again
     for step in range(1500):
         radius, angle = step / 1500, step * 0.13 + turn

@@ -37,4 +37,4 @@ def _row(tag: str, cells: Sequence[Cell], sides: Sequence[str]) -> str:
 
 def _text(cell: Cell) -> str:
     text = shown(cell, CELL_CHARACTERS)
-    return escape(text.replace(",", "") if is_number(cell) else text)  # a number may be a year, or a phone's
+    return escape(text.replace(",", "") if is_number(cell) else text)  # no separators: it may be a year or an id

@@ -13,7 +13,7 @@ from typing import BinaryIO
 from .charts import CELL_CHARACTERS, Counts, charts_of, figures_of
 from .question import Question
 from .series import Groups
-from .text import Cell, count_column, is_number, plural, shown, squared
+from .text import Cell, count_column, fitted, is_number, plural, shown
 
 TABLE_ROWS = 100_000
 TABLE_BYTES = 8_000_000
@@ -40,7 +40,7 @@ def write_report(
     rows = iter(rows)
     head = list(islice(rows, 1))
     header = header or [""] * max(1, len(head[0]) if head else 0)
-    first = squared(head[0] if head else (), len(header), CELL_CHARACTERS)
+    first = fitted(head[0] if head else (), len(header), CELL_CHARACTERS)
     table = _Table(header, first)
     question = question or Question()
     groups = Groups(question) if question.group else None
@@ -92,7 +92,7 @@ class _Table:
         self._encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
     def add(self, row: Sequence[Cell]) -> None:
-        cells = [shown(cell, CELL_CHARACTERS) for cell in squared(row, self._length, CELL_CHARACTERS)]
+        cells = [shown(cell, CELL_CHARACTERS) for cell in fitted(row, self._length, CELL_CHARACTERS)]
         self._cut = self._cut or any(len(cell) == CELL_CHARACTERS and cell[-1] == "…" for cell in cells)
         # With no "<" left, nothing in the data can end its script element or open a comment there.
         encoded = self._encode(cells).replace("<", r"\u003c")

@@ -17,7 +17,7 @@ _LABEL_CHARACTERS = 20
 
 
 class Groups:
-    """Gathers the first rows of (item..., group, number). Groups go by place, since two sections may share a name."""
+    """Gathers the first rows of (item..., group, number). A group is known by its position: names may repeat."""
 
     def __init__(self, question: Question) -> None:
         self.question = question
@@ -32,14 +32,15 @@ class Groups:
         item = " · ".join(shown(cell, CELL_CHARACTERS) for cell in row[:-2])
         name, value = shown(row[-2], CELL_CHARACTERS) or self.no_name, plottable(row[-1])
         known, place = self.points.get(item, {}), len(self.names) - 1
-        if by_item := self.question.job == "phrases":
+        if by_item := self.question.job == "phrases":  # its rows come phrase by phrase, and others' group by group
             place = len(known)
         elif self.names[-1:] != [name] or place in known:
             place += 1
         if place >= MOST_GROUPS or self.size >= MOST_POINTS or value is None:
             self.is_cut = True
             return
-        self.names += [name] * (place == len(self.names))
+        if place == len(self.names):
+            self.names.append(name)
         self.points.setdefault(item, known)[place] = value
         self.size += 1
         panel = (0, item) if by_item else (place, name)
@@ -104,7 +105,7 @@ class Groups:
         )
 
     def _points(self, item: str) -> Iterator[tuple[int, float, bool]]:
-        """Each with whether it joins the one before. A missing row is a zero only if none was left out."""
+        """(position, value, whether a line joins it to the one before). If all rows are there, a missing one is 0."""
         known = self.points[item]
         if self.question.lists_all and not self.is_cut:
             known = {place: known.get(place, 0) for place in range(len(self.names))}

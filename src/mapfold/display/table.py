@@ -5,7 +5,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from .question import Question
-from .text import Cell, bar, count_column, cut, harmless, is_number, plottable, plural, share, shown, squared, width
+from .text import Cell, bar, count_column, cut, fitted, harmless, is_number, plottable, plural, share, shown, width
 
 _GAP = "  "
 _SHORTEST_BAR, _LONGEST_BAR = 10, 40
@@ -44,7 +44,7 @@ def render(
     """
     room = max(1, lines - 2 if row_count <= lines - 2 else lines - 3)
     limit = columns * 8 + 8  # marks and joiners take no cells, so a line can hold more characters than columns
-    body = [squared(row, len(header), limit) for row in islice(rows, room)]
+    body = [fitted(row, len(header), limit) for row in islice(rows, room)]
     headings: dict[int, str] = {}
     if question and question.group:
         header, body, headings = _under_headings(header, body, 0 if question.job == "phrases" else -2, lines - 3, limit)
@@ -61,7 +61,7 @@ def render(
     ]
     if (at := count_column(body[0])) is not None:
         counts = [count if isinstance(count := row[at], int) else plottable(count) or 0 for row in body]
-        table[at + 1 : at + 1] = _gauges(table, counts, total, columns)
+        table[at + 1 : at + 1] = _share_and_bar(table, counts, total, columns)
 
     sizes = _sizes(table, columns)
     result = []
@@ -111,7 +111,7 @@ def _in_context(rows: list[Sequence[Cell]], columns: int, limit: int, colour: bo
     return "".join(lines)
 
 
-def _gauges(table: list[_Column], counts: list[float], total: int | None, columns: int) -> list[_Column]:
+def _share_and_bar(table: list[_Column], counts: list[float], total: int | None, columns: int) -> list[_Column]:
     """The share and bar columns, as far as there is room for them."""
     gauges = []
     spare = columns - sum(column.needed + len(_GAP) for column in table)

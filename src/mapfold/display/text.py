@@ -22,7 +22,7 @@ def is_number(cell: object) -> bool:
 
 
 def plottable(cell: Any) -> float | None:
-    """None unless it is a number, and so small that no sum or ratio could overflow a float."""
+    """The cell as a number for a chart. None if it is not one, or is so large that a sum might overflow a float."""
     if not is_number(cell) or cell != cell or not -1e150 < cell < 1e150:
         return None
     return cell if isinstance(cell, int) else float(cell)
@@ -33,8 +33,8 @@ def count_column(row: Sequence[Cell]) -> int | None:
     return next((at for at, cell in enumerate(row) if is_number(cell)), None)
 
 
-def squared(row: Sequence[Cell], length: int, limit: int) -> Sequence[Cell]:
-    """A row of exactly `length` cells: the surplus, as far as `limit` characters could show it, joins the last."""
+def fitted(row: Sequence[Cell], length: int, limit: int) -> Sequence[Cell]:
+    """A row of exactly `length` cells. A short one is padded. In a long one, the extra cells join the last."""
     if len(row) > length:
         return [*row[: length - 1], " ".join(shown(cell, limit) for cell in row[length - 1 : length + limit])]
     return row if len(row) == length else [*row, *[""] * (length - len(row))]

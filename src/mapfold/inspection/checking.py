@@ -21,7 +21,7 @@ from ..storage.scratch import Scratch
 from ..support.signals import unwinding_on_termination
 from .comparing import Comparer, Difference
 from .replay import Replay
-from .variants import Variant, variants_of, with_a_cut
+from .variants import Variant, variants_of, with_mapper_restarted
 
 _SPLITS = 16
 _LEAST_RECORD_BYTES = 8  # the size of a compressed input says too little of what is in it
@@ -103,7 +103,7 @@ class _Check:
             self._compare_doubled(plain, shared)
 
     def _other_ways(self, summary: Summary) -> Iterator[_Way]:
-        """Each adds one suspect to those that have been cleared, so the first that differs shows what is at fault."""
+        """Each way changes just one thing that has not been tested yet, so the first to differ shows the cause."""
         plain = list(self.job.steps)
         for index, variants in self.variants.items():
             yield self._way(index, variants[0], self.engine)
@@ -111,7 +111,7 @@ class _Check:
         is_stored = all(isinstance(source, (Items, Result)) for source in self.sources)
         other_splits = self._other_splits(summary)
         cutting = {"hooks": self.options["hooks"]._replace(cuts_every_stream=True)}
-        steps = [with_a_cut(step) if index or is_stored else step for index, step in enumerate(plain)]
+        steps = [with_mapper_restarted(step) if index or is_stored else step for index, step in enumerate(plain)]
         yield _Way("with other splits", _SPLIT_ADVICE, steps, other_splits, cutting)
         for index, variants in self.variants.items():
             yield from (self._way(index, variant, self._large_tasks(summary)) for variant in variants[1:])

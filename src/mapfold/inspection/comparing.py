@@ -24,7 +24,10 @@ class Difference(NamedTuple):
 
 
 class Comparer:
-    """`terms` is the most numbers that can be in one sum. With `ranks`, pairs may be ordered by their values."""
+    """`terms`, the most numbers that one sum can have, sets how far two floats may differ.
+
+    `ranks` says that the job may order its pairs by value, so that near ties may come in either order.
+    """
 
     def __init__(self, terms: int, ranks: bool) -> None:
         self.error = max(_LEAST_ERROR, terms * sys.float_info.epsilon)

@@ -24,7 +24,7 @@ _KEYS_KEPT = 50_000
 
 
 def _trim(keys: Counter[Any]) -> None:
-    """Rare keys are forgotten, so that a count may be too low if there are very many."""
+    """Forget the rare keys, to bound memory. With very many keys, a count may therefore be too low."""
     if len(keys) > 2 * _KEYS_KEPT:
         kept = keys.most_common(_KEYS_KEPT)
         keys.clear()

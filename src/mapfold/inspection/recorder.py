@@ -27,7 +27,7 @@ _PAIRS_TO_FOLLOW = 20_000
 
 
 class Recorder(Watcher):
-    """Notes the first `room` rows of the first `room` sections that have any, and counts the rest."""
+    """Notes up to `room` rows in each of up to `room` sections, and only counts the rest."""
 
     sees_each_split = True
 
@@ -39,14 +39,15 @@ class Recorder(Watcher):
         self.reducing: Section | None = None  # from a Reducer's setup to its cleanup, even in the middle of a split
         self.unfinished: list[Row] = []
         self.is_watching = False
-        self.bytes = self.records = self.filled = 0
+        self.bytes = self.records = 0
+        self.filled = 0  # earlier sections that have rows
 
     def run(self, run: Callable[[], Any], task: Any, attempt: Attempt) -> tuple[Any, Notes | None]:
         if not isinstance(task, (MapTask, ReduceTask)):
             return run(), None
         self.task, self.attempt, self.planned = task, attempt, attempt.plan.steps[task.step]
         self.step, folds_in_table = self.planned.step, self.planned.aggregate.is_stock and isinstance(task, MapTask)
-        self.summands = _Summands(self.room, is_wanted=folds_in_table)
+        self.mapped_values = _MappedValues(self.room, is_wanted=folds_in_table)
         result = failure = None
         try:
             result = run()
@@ -68,7 +69,7 @@ class Recorder(Watcher):
         self.is_watching = self.filled < self.room and self.bytes < _BYTES_TO_WATCH
         self.bytes += split.size
         if not self.is_watching:
-            self.summands.give_up()
+            self.mapped_values.give_up()
         return self.is_watching
 
     def _end_split(self, records: int) -> None:
@@ -88,8 +89,8 @@ class Recorder(Watcher):
         def watched(key: Any, value: Any) -> Any:
             if len(rows) < self.room:
                 rows.append(self.open_row(brief_pair((key, value))))
-                return self.summands.follow(self.noted(call(key, value), rows[-1]))
-            return self.summands.follow(call(key, value))
+                return self.mapped_values.follow(self.noted(call(key, value), rows[-1]))
+            return self.mapped_values.follow(call(key, value))
 
         return watched
 
@@ -113,7 +114,7 @@ class Recorder(Watcher):
         if not is_inherited and name not in section.hooks and self.filled < self.room:
             section.hooks[name] = self.open_row(f"{name}()")
             pairs = self.noted(pairs, section.hooks[name])
-        return cast(MaybePairs, self.summands.follow(pairs))
+        return cast(MaybePairs, self.mapped_values.follow(pairs))
 
     def groups(self, merge: Merge, partition: Partition | None) -> Merge:
         part: object = self.step.combining
@@ -142,7 +143,7 @@ class Recorder(Watcher):
             key, pairs = key[1] if self.step.group_by else key, self._pairs()
             for total in sums:
                 pairs.add((key, total))
-            rows.append(Row(brief_key(key), self.summands.of(key), pairs))
+            rows.append(Row(brief_key(key), self.mapped_values.of(key), pairs))
 
         merge.reduce(note, Sink(), self.room)
         merge.reduce(lambda key, sums: None, Sink())
@@ -173,7 +174,7 @@ def _name_of(split: Split) -> str:
     return f"{split.path}, {'bytes' if split.file else 'from'} {brief(split.start)} to {brief(end)}"
 
 
-class _Summands:
+class _MappedValues:
     """The values that a mapper gave for each key, as far as they could be followed."""
 
     def __init__(self, room: int, is_wanted: bool) -> None:
@@ -241,18 +242,18 @@ class _WatchedMerge:
         try:
             pairs = recorder.noted(function(key, _WatchedValues(values, seen)), row)
         except BaseException:
-            _read_on(values, seen)
+            _note_remaining(values, seen)
             raise
         if pairs is None or may_hold_pairs(pairs):
             return self._ending(pairs or (), values, seen)
-        _read_on(values, seen)
+        _note_remaining(values, seen)
         return pairs
 
     def _ending(self, pairs: Any, values: Values, seen: Series) -> Iterator[Any]:
         try:
             yield from pairs
         finally:
-            _read_on(values, seen)
+            _note_remaining(values, seen)
 
     def unwrap(self, sink: Sink, limit: int | None) -> None:
         rows = self.section.rows
@@ -268,7 +269,7 @@ class _WatchedMerge:
         tee.close()
 
 
-def _read_on(values: Values, seen: Series) -> None:
+def _note_remaining(values: Values, seen: Series) -> None:
     """The shuffle brought these values, even if the reducer did not want them."""
     seen.is_counted = False
     with suppress(Exception):  # one that cannot be unpickled would have gone unnoticed

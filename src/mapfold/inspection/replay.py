@@ -1,4 +1,4 @@
-"""Give several runs the same input as the one run that writes the output would have."""
+"""Give each of a check's trial runs the same input as the final run, which writes the output."""
 
 import os
 import shutil

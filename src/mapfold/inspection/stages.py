@@ -37,7 +37,7 @@ def stages_of(plan: Plan, index: int, sections: Sequence[Section], room: int) ->
     """`sections` are those of one step, in the order of its tasks."""
     planned = plan.steps[index]
     step = planned.step
-    splits, combined, partitions, ranking = _sorted_out(sections)
+    splits, combined, partitions, ranking = _by_stage(sections)
     places = [str(section.name) for section in splits]
     for number, section in enumerate(splits, 1):
         section.name = f"split {number}"
@@ -69,7 +69,7 @@ def stages_of(plan: Plan, index: int, sections: Sequence[Section], room: int) ->
         yield _stage(title, ("ranking", "pair"), ranking, _passing, room)
 
 
-def _sorted_out(sections: Sequence[Section]) -> tuple[list[Section], list[Section], list[Section], list[Section]]:
+def _by_stage(sections: Sequence[Section]) -> tuple[list[Section], list[Section], list[Section], list[Section]]:
     """The splits, the map tasks' combining, the partitions and the ranking. The last two are joined across tasks."""
     splits: list[Section] = []
     combined: list[Section] = []

@@ -28,7 +28,7 @@ class Variant(NamedTuple):
 
 
 def variants_of(step: Step) -> list[Variant]:
-    """The first, if there are any, does without the combiner or the merge."""
+    """None or three. The first runs no combiner, or never merges a fold's states."""
     part = step.combining
     name = name_of(part)
     if part is None or isinstance(part, BulkReducer) or (isinstance(step.reducer, Fold) and is_built_in(part)):
@@ -52,8 +52,8 @@ def variants_of(step: Step) -> list[Variant]:
     ]
 
 
-def with_a_cut(step: Step) -> Step:
-    """For a step that reads stored pairs. The engine cuts those between blocks, and one may hold them all."""
+def with_mapper_restarted(step: Step) -> Step:
+    """Mimic a second split, for a step that reads stored pairs: a few of those are one block, and are never split."""
     may_keep_state = keeps_state(step.mapper) and not is_built_in(step.mapper)
     is_cut = may_keep_state and not isinstance(step.mapper, BulkMapper)
     return step._replace(mapper=_Restarting(step.mapper)) if is_cut else step

@@ -17,7 +17,7 @@ def as_text(stages: Iterable[Stage], columns: int) -> str:
 
 def _stage_as_text(stage: Stage, columns: int) -> Iterator[str]:
     yield from _filled(harmless(stage.title).split(" "), "", _INDENT * 3, columns)
-    # What the calls gave is lined up, after the widest of the left sides that leave it room.
+    # The arrows line up after the widest left side that fits in half a line.
     lefts = (width(" ".join(line.given)) for block in stage.blocks for line in block.lines if line.gave)
     left = max((size for size in lefts if size <= columns // 2 - len(_INDENT * 2)), default=0)
     for block in stage.blocks:

@@ -26,7 +26,7 @@ class Box(NamedTuple):
 
 
 BOXES: dict[type, Box | None] = {}
-NUMPY_NUMBERS: dict[type, tuple[int, type]] = {}  # those reached so far, with their labels and Python's own type
+NUMPY_NUMBERS: dict[type, tuple[int, type]] = {}  # those met so far, with their labels and Python's own type
 
 
 def box_of(cls: type) -> Box | None:

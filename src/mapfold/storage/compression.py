@@ -115,7 +115,7 @@ def decompressed_pieces(file: IO[bytes], suffix: str) -> Iterator[bytes]:
 
 
 class PieceReader(io.RawIOBase):
-    """PieceReader of bytes as a file. Closing it closes the `source` that they come from."""
+    """Pieces of bytes as a file. Closing it closes the `source` that they come from."""
 
     def __init__(self, pieces: Iterator[bytes], source: IO[bytes]) -> None:
         self.pieces, self.source = pieces, source

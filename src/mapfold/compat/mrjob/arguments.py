@@ -1,15 +1,16 @@
 """mrjob's command line."""
 
-from argparse import SUPPRESS, Action, ArgumentParser, ArgumentTypeError, Namespace
+from argparse import SUPPRESS, Action, ArgumentParser
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from ...errors import UsageError
+from ...support.arguments import parse, positive
 
 # mapfold's own options, which a script takes too unless it has one of the same name.
 _OWN_SWITCHES = ("--overwrite", "--skip-bad")
 _OWN_OPTIONS = ("--conf", "--encoding", "--engine", "--memory", "--partitions", "--split-size", "--tmp", "--workers")
-OWN = "mapfold_arguments"
+OWN = "mapfold_arguments"  # where they are kept among a job's options
 # These tell mrjob how to reach Hadoop, or what to do with files that mapfold does not make.
 _NEEDLESS_OPTIONS = (
     *("--cleanup", "--cleanup-on-failure", "--hadoop-bin", "--hadoop-log-dirs", "--hadoop-streaming-jar"),
@@ -45,24 +46,20 @@ class _Refuse(Action):
         raise UsageError(f"mrjob's {flag} is not supported: {self.const}")
 
 
-class _Keep(Action):
-    """Adds the option to a list, as words that would give it again."""
+class _AsWords(Action):
+    """Adds the option to a list as command-line words, to be parsed again elsewhere. `const` changes each value."""
 
     def __call__(self, parser: ArgumentParser, options: Any, value: Any, flag: str | None = None) -> None:
         values = [] if value is None else [value] if isinstance(value, str) else value
         values = list(map(self.const, values)) if self.const else values
-        words = [f"{flag}={values[0]}"] if flag and len(values) == 1 else [flag, *values] if flag else values
+        words = values
+        if flag:
+            words = [f"{flag}={values[0]}"] if len(values) == 1 else [flag, *values]
         setattr(options, self.dest, [*(getattr(options, self.dest) or []), *words])
 
 
 def _items(text: str) -> list[str]:
     return [item.strip() for item in text.split(",")]
-
-
-def _cores(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise ArgumentTypeError(f"expected a whole number from 1 up, not {text!r}")
-    return int(text)
 
 
 def add_mrjob_arguments(parser: ArgumentParser) -> None:
@@ -73,7 +70,7 @@ def add_mrjob_arguments(parser: ArgumentParser) -> None:
     add("-o", "--output-dir", metavar="DIR", help="write part files here, and not to stdout")
     add("--cat-output", action="store_true", default=None, help="write to stdout even with -o")
     add("--no-cat-output", "--no-output", dest="cat_output", action="store_false", help="write nothing to stdout")
-    add("--num-cores", type=_cores, metavar="N", help="worker processes (default: one for each core)")
+    add("--num-cores", type=positive, metavar="N", help="worker processes (default: one for each core)")
     add("-D", "--jobconf", action=_Setting, metavar="KEY=VALUE", help="set a property")
     add("--cmdenv", action=_Setting, metavar="KEY=VALUE", help="set an environment variable in tasks")
     for flag, dest, what in [
@@ -103,12 +100,9 @@ def add_own_arguments(parser: ArgumentParser) -> None:
     taken = {flag for action in parser._actions for flag in action.option_strings}
     for flag in (*_OWN_SWITCHES, *_OWN_OPTIONS):
         if flag not in taken:
-            parser.add_argument(flag, dest=OWN, action=_Keep, nargs=0 if flag in _OWN_SWITCHES else None, help=SUPPRESS)
-
-
-def parse(parser: ArgumentParser, arguments: Sequence[str]) -> Namespace:
-    # argparse loses `--` when it lets options and inputs mix.
-    return (parser.parse_args if "--" in arguments else parser.parse_intermixed_args)(arguments)
+            parser.add_argument(
+                flag, dest=OWN, action=_AsWords, nargs=0 if flag in _OWN_SWITCHES else None, help=SUPPRESS
+            )
 
 
 def task_arguments(
@@ -127,5 +121,5 @@ def task_arguments(
             "nargs": action.nargs,
             "const": ship if action.dest in files else None,
         }
-        copy.add_argument(*action.option_strings, action=_Keep, **settings)
+        copy.add_argument(*action.option_strings, action=_AsWords, **settings)
     return getattr(parse(copy, arguments), "kept", None) or []

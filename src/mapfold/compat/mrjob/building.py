@@ -22,10 +22,10 @@ from .api.util import expand_path
 from .arguments import task_arguments
 from .inputs import FileInput, LineInput
 from .script import Script
-from .tasks import LOOPS, RawMapper, Resort, StepMapper, StepReducer, Task
-from .wire import ByText, Order
+from .tasks import LOOPS, RawMapper, Rekey, StepMapper, StepReducer, Task, overrides
+from .wire import Order, TextPartitioner
 
-# A script may ask for a large cluster's, which mrjob's local runners ignore. Each costs an instance of the job.
+# A script may ask for a cluster's number of reducers, which mrjob's local runners ignore. Each makes an MRJob.
 _MOST_LOCAL_REDUCERS = 64
 _KEY_FIELDS = "stream.num.map.output.key.fields"
 _SEPARATORS = tuple(f"stream.{side}.{way}.field.separator" for side in ("map", "reduce") for way in ("input", "output"))
@@ -77,14 +77,14 @@ def _refuse_what_cannot_run(job: MRJob, steps: list[dict[str, Any]]) -> None:
     if format := job.hadoop_output_format():
         hadoop_class("HADOOP_OUTPUT_FORMAT", format, ["TextOutputFormat"])
     for role in ROLES:
-        if getattr(type(job), f"run_{role}") is not getattr(MRJob, f"run_{role}"):
+        if overrides(job, f"run_{role}"):
             raise UsageError(f"{name} overrides run_{role}, which tasks do not call; override {role} or its hooks")
 
 
 def _acts_without_input(job: MRJob, place: int, role: str) -> bool:
     step = job.steps()[place]
     has_hook = any(step[role + hook] for hook in ("_init", "_final", "_cmd", "_pre_filter"))
-    return has_hook or any(getattr(type(job), name) is not getattr(MRJob, name) for name in LOOPS)
+    return has_hook or overrides(job, *LOOPS)
 
 
 class _Builder:
@@ -105,7 +105,7 @@ class _Builder:
         self.script = Script(job, self.files, [file.name for file in importable])
 
     def _ship_argument(self, entry: str) -> str:
-        """Two such files may have one name, and then the later gets another."""
+        """Ship a file that an argument names, and return its name for tasks. A name that is taken gets a prefix."""
         [file] = _ship([entry], is_archive=False)
         location = os.path.realpath(file.path)
         while any(other.name == file.name and os.path.realpath(other.path) != location for other in self.files):
@@ -147,7 +147,7 @@ class _Builder:
 
         mapper = RawMapper if step.get("input_manifest") else StepMapper
         return Job(
-            mapper(task("mapper")) if "mapper" in step else Resort(order) if order else None,
+            mapper(task("mapper")) if "mapper" in step else Rekey(order) if order else None,
             StepReducer(task(last)) if last else None,
             combiner=StepReducer(task("combiner")) if "combiner" in step and last == "reducer" else None,
             partitioner=partitioner,
@@ -156,12 +156,12 @@ class _Builder:
             name=name,
         )
 
-    def _shuffle(self, place: int, jobconf: Properties, partitions: int) -> tuple[Order | None, ByText | None]:
+    def _shuffle(self, place: int, jobconf: Properties, partitions: int) -> tuple[Order | None, TextPartitioner | None]:
         """Only mrjob's hadoop runner obeys the properties that say what a key is and how keys sort."""
         named = {PARTITIONER: name} if (name := self.job.partitioner()) else {}
         properties = {**jobconf, **named}
         comparator, fields = order_of(properties), number(properties, _KEY_FIELDS, 1, least=1)
-        # The last partitions may still be set from outside, so a partitioner is chosen as if there were several.
+        # --partitions may yet change the last step's number, so a partitioner is chosen as if there were several.
         partitioner = partitioner_of(properties, max(partitions, 2), has_order=False)
         if self.settings.runner != "hadoop":
             unused = [key for key in (COMPARATOR, _KEY_FIELDS, *_SEPARATORS) if key in jobconf]
@@ -174,10 +174,10 @@ class _Builder:
             raise UsageError(f"{other[0]} is not supported in an mrjob script; mapfold streaming has it")
         if self.job.sort_values():
             order = Order(0 if comparator is None else max(fields, 2), comparator)
-            return order, ByText(partitioner or hash_partition, first_field=partitioner is None)
+            return order, TextPartitioner(partitioner or hash_partition, first_field=partitioner is None)
         if comparator or fields > 1:
-            return Order(fields, comparator), ByText(partitioner or hash_partition, first_field=False)
-        return None, partitioner and ByText(partitioner, first_field=False)
+            return Order(fields, comparator), TextPartitioner(partitioner or hash_partition, first_field=False)
+        return None, partitioner and TextPartitioner(partitioner, first_field=False)
 
 
 def _ship(entries: Iterable[str] | None, is_archive: bool) -> list[JobFile]:

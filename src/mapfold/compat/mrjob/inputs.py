@@ -38,7 +38,10 @@ def lines_of(source: str) -> Iterator[bytes]:
 
 @built_in
 class LineInput(TextInput):
-    """(byte offset, line with its end). With `hadoop`, paths follow Hadoop's rules. `workers` get equal shares."""
+    """(byte offset, line with its end). With `hadoop`, paths follow Hadoop's rules.
+
+    With `workers`, splits are sized so that each worker gets an equal share. A split's `data` is the input's size.
+    """
 
     shape = Shape.LINE
 

@@ -45,7 +45,7 @@ class Runner(MRJobRunner):
         self._counters: Counter[Any] | None = None  # until the job has run
         jobconf = jobconf_of(job.jobconf(), dict(self.options.config), job.options.jobconf)
         self.config = load(jobconf, self.options.conf)
-        # The number of reducers is each step's own affair.
+        # Each step sets its own number of reducers.
         self.options.config = [(key, value) for key, value in jobconf.items() if key not in names_of(REDUCES)]
         workers = None if self.options.engine == "spark" else self.host.workers(self.options)
         quiet = self.options.quiet

@@ -51,7 +51,7 @@ class Script:
         main = {name: value for name, value in classes.items() if value.__module__ == "__main__"}
         self.loaded: tuple[type[MRJob], Mapping[str, Any]] | None = job_class, main
         self.pickled = b""
-        self.is_at_home = True
+        self.is_in_script_process = True
 
     def __deepcopy__(self, memo: object) -> "Script":
         return self
@@ -59,7 +59,7 @@ class Script:
     def __getstate__(self) -> dict[str, Any]:
         from ...sending.pickling import ship
 
-        state = {**vars(self), "job": None, "loaded": None, "is_at_home": False}
+        state = {**vars(self), "job": None, "loaded": None, "is_in_script_process": False}
         try:
             return state | {"pickled": self.pickled or ship(self.loaded)[0]}
         except Exception:  # it uses a connection, say, or an open file
@@ -84,7 +84,7 @@ class Script:
             job_class, names = self.loaded = self.loaded or (
                 pickle.loads(self.pickled) if self.pickled else self._reload()
             )
-            if not self.is_at_home:
+            if not self.is_in_script_process:
                 main = ModuleType("__main__")
                 vars(main).update(names)
                 stack.enter_context(modules_replaced({"__main__": main}))

@@ -25,12 +25,16 @@ from ..process import Log, run_command
 from .api.job import MRJob, hook_pairs
 from .api.protocol import Pair
 from .script import Script
-from .wire import Group, Order, decoded, encoder, is_plain_json, line_of, pair_decoder, pair_of, twin_of
+from .wire import Group, Order, decoded, encoder, is_plain_json, line_of, pair_decoder, pair_of, with_protocols
 
 LOOPS = ("map_pairs", "combine_pairs", "reduce_pairs")
 _LINES_IN_A_WRITE = 64
 _BATCH_BYTES = 1 << 18
 _LARGEST_BATCH = 4096  # values
+
+
+def overrides(job: MRJob, *methods: str) -> bool:
+    return any(getattr(type(job), name) is not getattr(MRJob, name) for name in methods)
 
 
 class CounterName(NamedTuple):
@@ -87,11 +91,7 @@ class Task(NamedTuple):
 
     def is_plain(self, job: MRJob) -> bool:
         """Whether its method is simply called for each record or key, and it shuffles plain JSON."""
-        if (
-            self.has_command
-            or self.order
-            or any(getattr(type(job), name) is not getattr(MRJob, name) for name in LOOPS)
-        ):
+        if self.has_command or self.order or overrides(job, *LOOPS):
             return False
         read, write = job.pick_protocols(self.number, self.role)
         return is_plain_json(write if self.role == "mapper" else read)
@@ -107,17 +107,17 @@ class Task(NamedTuple):
 
     def on_lines(self, job: MRJob, lines: Iterable[bytes], scratch: str) -> Iterator[Pair]:
         if command := self.described.get("command"):
-            output = self._through(job, command, shlex.split(command), lines, scratch)
+            output = self._piped_through(job, command, shlex.split(command), lines, scratch)
             pairs = (pair_of(line.removesuffix(b"\n")) for line in output)
             return self.order.rekeyed(pairs) if self.order else pairs
         if command := self.described.get("pre_filter"):
             # Its status does not count, for grep's is 1 when nothing matches; unless it could not even be run.
             words = ["/bin/sh", "-c", f"(\n{command}\n); status=$?; [ $status -lt 126 ] || exit $status"]
-            lines = self._through(job, command, words, lines, scratch)
+            lines = self._piped_through(job, command, words, lines, scratch)
         read = self.reader(job)
         return self.on_pairs(job, (read(line.rstrip(b"\r\n")) for line in lines))
 
-    def _through(
+    def _piped_through(
         self, job: MRJob, text: str, words: list[str], lines: Iterable[bytes], scratch: str
     ) -> Iterator[bytes]:
         title, log, lines = f"the command `{text}` of step {self.number + 1}", Log(), iter(lines)
@@ -142,20 +142,19 @@ class StepMapper(BulkMapper):
         self.task, self.__name__ = task, task.name
 
     def compilable(self) -> Compilable | None:
-        return self._twin(job) if (job := self.task.script.job) else None
+        return self._compilable_for(job) if (job := self.task.script.job) else None
 
-    def _twin(self, job: MRJob) -> Compilable | None:
-        """Its mapper, between the protocols, for the records that batches hold."""
+    def _compilable_for(self, job: MRJob) -> Compilable | None:
         task = self.task
         if not task.is_plain(job) or not (step := job.steps()[task.number])["mapper"] or step["mapper_raw"]:
             return None
-        function = twin_of(step["mapper"], task.reader(job), is_first=not task.number)
+        function = with_protocols(step["mapper"], task.reader(job), is_first=not task.number)
         return function and task.compilable(job, function)
 
     def map_split(self, feed: SplitFeed, sink: Sink) -> None:
         task = self.task
         with self._blaming(), task.running(self, self.split) as job:
-            if task.has_command or type(job).map_pairs is not MRJob.map_pairs:
+            if task.has_command or overrides(job, "map_pairs"):
                 return self._map_all(job, partial(feed.map, feed.format.read(self.split)), sink)
             step, read, encode = job.steps()[task.number], task.reader(job), task.encoder(job)
             mapper, decode = step["mapper"], pair_decoder(read)
@@ -168,7 +167,7 @@ class StepMapper(BulkMapper):
 
             with self._blaming(" in mapper_init,"):
                 sink.drain(encode(hook_pairs(step["mapper_init"])))
-            feed.map_all(map_pair if task.number else map_line, self._twin(job))
+            feed.map_all(map_pair if task.number else map_line, self._compilable_for(job))
             with self._blaming(" in mapper_final,"):
                 sink.drain(encode(hook_pairs(step["mapper_final"])))
 
@@ -209,9 +208,10 @@ class RawMapper(StepMapper):
 
 
 class StepReducer(Adapter, Reducer):
-    """A reducer or a combiner. mrjob's pulls its input, and groups it anew by decoded key, so it runs in `cleanup`.
+    """A reducer or a combiner.
 
-    Until then the input waits in a temporary file, in batches of about the same size in bytes.
+    mrjob's `reduce_pairs` takes all its input as one iterator, and groups it again by decoded key. So `reduce` only
+    stores the input in a temporary file, in batches of about equal bytes, and the job's code runs in `cleanup`.
     """
 
     def __init__(self, task: Task) -> None:
@@ -278,7 +278,7 @@ class StepReducer(Adapter, Reducer):
 
 
 @built_in
-class Resort:
+class Rekey:
     """The mapper of a step that has none, if its reducer wants an order of the job's own."""
 
     def __init__(self, order: Order) -> None:

@@ -66,8 +66,8 @@ def _dumps(value: Any) -> str:
     return "null" if value is None else json.dumps(value)
 
 
-def twin_of(mapper: Function, read: Callable[[bytes], Pair], is_first: bool) -> Function | None:
-    """For the compiler: a mapper between its protocols, on a line of text or on one of the engine's pairs."""
+def with_protocols(mapper: Function, read: Callable[[bytes], Pair], is_first: bool) -> Function | None:
+    """One function that decodes, maps and encodes, in a form that compiles. None if the protocol has no such form."""
 
     def on_line(offset: int, line: str) -> Iterator[Pair]:
         for key, value in mapper(None, line):
@@ -96,7 +96,7 @@ def pair_decoder(read: Callable[[bytes], Pair]) -> Callable[[Any, Any], Pair]:
 
 
 def decoded(groups: Iterable[Group], read: Callable[[bytes], Pair]) -> Iterator[Pair]:
-    """The same for keys that each come with some of their values."""
+    """A task's pairs, from the engine's keys that each come with a list of values."""
     is_json, decode = is_plain_json(read), pair_decoder(read)
 
     def runs() -> Iterator[Iterable[Pair]]:
@@ -113,7 +113,7 @@ def decoded(groups: Iterable[Group], read: Callable[[bytes], Pair]) -> Iterator[
 
 
 class Order:
-    """Sorts lines by their first `fields` fields, or whole if that is 0, and maybe by a comparator's idea of those."""
+    """Sorts lines by their first `fields` fields, or whole if that is 0. `comparator` turns those into a sort key."""
 
     def __init__(self, fields: int, comparator: Callable[[bytes], bytes] | None) -> None:
         self.fields, self.comparator = fields, comparator
@@ -126,8 +126,8 @@ class Order:
 
 
 @built_in
-class ByText:
-    """A partitioner that gives another the bytes of a key, or with `first_field` only those before any tab."""
+class TextPartitioner:
+    """Calls a Hadoop partitioner on the bytes of a key; with `first_field`, only on those before any tab."""
 
     def __init__(self, partitioner: Callable[[bytes, int], int], first_field: bool) -> None:
         self.partitioner, self.first_field = partitioner, first_field

@@ -32,7 +32,7 @@ def words_of(command: str) -> list[str]:
     return words
 
 
-class Protocol(NamedTuple):
+class LineProtocol(NamedTuple):
     """How pairs become a command's lines, and its lines pairs."""
 
     sends_keys: bool
@@ -42,7 +42,7 @@ class Protocol(NamedTuple):
     key_fields: int  # 0 if a whole line is a key with no value
 
 
-class Setting(NamedTuple):
+class SharedSettings(NamedTuple):
     """What all the commands of a job share."""
 
     files: list[JobFile]
@@ -55,8 +55,8 @@ class Setting(NamedTuple):
 
 
 @contextmanager
-def _watching(work: str, title: str, log: Log, launch_folder: str, scratch: str) -> Iterator[None]:
-    """A script that was tried in a pipeline expects to run in the launch folder. Say so where that shows."""
+def _explaining_work_folder(work: str, title: str, log: Log, launch_folder: str, scratch: str) -> Iterator[None]:
+    """A script may expect to run where the job was started. Say so if it misses a file there, or leaves one."""
     shipped = set(os.listdir(work))
     try:
         yield
@@ -86,14 +86,14 @@ class Command(NamedTuple):
     role: str
     text: str
     words: list[str]
-    protocol: Protocol
+    protocol: LineProtocol
     variables: Mapping[str, str]
-    setting: Setting
+    shared: SharedSettings
 
     @contextmanager
     def running(self, part: Component, task: Split | int | str, sink: Sink) -> Iterator[Process]:
         """The command's output goes to `sink`. When the block ends, so must the command."""
-        setting, protocol = self.setting, self.protocol
+        shared, protocol = self.shared, self.protocol
         place = f" on {task.path}" if isinstance(task, Split) else f" on partition {task}"
         title = f"the {self.role} `{self.text}`{place}"
 
@@ -108,22 +108,22 @@ class Command(NamedTuple):
             with writing_temporary(folder):
                 for path in (work, temporary, side_output):
                     os.mkdir(path)
-                fill_folder(work, setting.files, part.files, self.words[0], part.scratch)
+                fill_folder(work, shared.files, part.files, self.words[0], part.scratch)
             own = {"PWD": work, "TMPDIR": temporary, **variables({"mapreduce.task.output.dir": side_output})}
-            environment = {**os.environ, **task_variables(setting.job_variables, task), **own, **self.variables}
+            environment = {**os.environ, **task_variables(shared.job_variables, task), **own, **self.variables}
             program, *arguments = self.words
             if os.path.isfile(in_folder := os.path.join(work, program)):
                 program = in_folder
-            log = Log(setting.reporter_prefix, setting.shows_status)
+            log = Log(shared.reporter_prefix, shared.shows_status)
             with (
-                _watching(work, title, log, setting.launch_folder, part.scratch),
+                _explaining_work_folder(work, title, log, shared.launch_folder, part.scratch),
                 run_command(
                     [program, *arguments],
                     title,
                     take_lines,
                     log,
-                    must_succeed=setting.must_succeed,
-                    timeout=setting.timeout,
+                    must_succeed=shared.must_succeed,
+                    timeout=shared.timeout,
                     folder=work,
                     environment=environment,
                 ) as process,

@@ -18,7 +18,7 @@ from ..ordering import order_of, partitioner_of
 from ..outputs import text_output
 from ..properties import Properties, flag, hadoop_class, number, separator
 from . import aggregate
-from .commands import Command, CommandMapper, CommandReducer, Protocol, Setting, words_of
+from .commands import Command, CommandMapper, CommandReducer, LineProtocol, SharedSettings, words_of
 
 _TEXT_INPUTS = {
     "TextInputFormat": inputs.TextInput,
@@ -49,7 +49,7 @@ _ARCHIVE_PROPERTIES = ("tmparchives", "mapreduce.job.cache.archives", "mapred.ca
 
 
 class Streaming(NamedTuple):
-    """The flags that are not just names for properties. `source` is what `paths.join_paths` made."""
+    """A job's properties, and the flags that have no property. `source` is from `paths.join_paths`."""
 
     properties: Properties
     source: str
@@ -65,7 +65,7 @@ class Streaming(NamedTuple):
     lazy_output: bool = False
     encoding: str | None = None
     shows_status: bool = False
-    runs_here: bool = True  # so that a program that is missing here is missing for the tasks
+    runs_here: bool = True  # if tasks run on this machine, a missing program can be refused at once
 
     @property
     def reduces(self) -> int:
@@ -140,7 +140,7 @@ class Streaming(NamedTuple):
             text = properties.get(f"mapred.{role}.class") if text is None else text
             if text is not None and (found := self._words(role, text, files)):
                 words[role] = text, found
-        setting = Setting(
+        shared = SharedSettings(
             files,
             job_variables(properties, self.source, self.output, self.reduces),
             separator(properties, "stream.stderr.reporter.prefix", default="reporter:"),
@@ -150,12 +150,12 @@ class Streaming(NamedTuple):
             os.getcwd(),
         )
         commands = {
-            role: Command(role, *words[role], self._protocol(role), self._variables(role), setting) for role in words
+            role: Command(role, *words[role], self._protocol(role), self._variables(role), shared) for role in words
         }
         return commands, files
 
     def _words(self, role: str, text: str, files: list[JobFile]) -> list[str] | None:
-        """None for the identity. A local file that the command names is added to `files`, if it is not there."""
+        """A command's words, or None for the identity. Any local file that it names is added to `files`."""
         words = words_of(text)
         for place, word in enumerate(words):
             if _is_provided(word, files) or not os.path.isfile(word):
@@ -183,7 +183,7 @@ class Streaming(NamedTuple):
             )
         return words
 
-    def _protocol(self, role: str) -> Protocol:
+    def _protocol(self, role: str) -> LineProtocol:
         properties, side = self.properties, "map" if role == "mapper" else "reduce"
         sends, takes = (str(properties.get(f"stream.{side}.{way}", "text")).lower() for way in ("input", "output"))
         for name in (sends, takes):
@@ -192,7 +192,7 @@ class Streaming(NamedTuple):
         is_lines = side == "map" and self._input_format() == "TextInputFormat"
         ignores_keys = side == "map" and sends == "text" and flag(properties, "stream.map.input.ignoreKey", is_lines)
         fields = max(number(properties, f"stream.num.{side}.output.key.fields", 1), 1)
-        return Protocol(
+        return LineProtocol(
             sends_keys=not ignores_keys,
             sends_values=sends == "text",
             separator_in=separator(properties, f"stream.{side}.input.field.separator", may_be_empty=True),

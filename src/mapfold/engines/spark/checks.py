@@ -24,7 +24,7 @@ _ADVICE = (
 def check_executors(
     actions: Actions, splits: Iterable[Split], staging: Staging | None, watch: Callable[[], object]
 ) -> None:
-    """A file stands for its whole folder."""
+    """Only one input file in each folder is tried."""
     folders = {
         file.in_folder or os.path.dirname(file.location): Split(split.path, file=file)
         for split in splits
@@ -32,7 +32,8 @@ def check_executors(
     }
     spark = actions.spark
     count = min(spark.defaultParallelism, _MOST_TASKS)
-    inspect = _inspector(__version__, pickle.dumps((_reach, list(islice(folders.values(), _MOST_FOLDERS)), staging)))
+    samples = list(islice(folders.values(), _MOST_FOLDERS))
+    inspect = _inspector(__version__, pickle.dumps((_check_access, samples, staging)))
     try:
         problems = actions.perform("check", spark.parallelize([None] * count, count).map(inspect).collect, watch)
     except SparkFailure as failure:
@@ -43,7 +44,7 @@ def check_executors(
         raise problem if isinstance(problem, Error) else JobError(f"{problem}.\n{_ADVICE}")
 
 
-def _inspector(wanted: str, errand: bytes) -> Callable[[object], str | Error | None]:
+def _inspector(wanted: str, pickled_call: bytes) -> Callable[[object], str | Error | None]:
     def inspect(_: object) -> "str | Error | None":
         """Nested, and free of mapfold's names, so that it travels whole and runs where mapfold is missing."""
         where = f"{sys.executable} on the executor at {socket.gethostname()}"
@@ -52,15 +53,15 @@ def _inspector(wanted: str, errand: bytes) -> Callable[[object], str | Error | N
 
             if found != wanted:
                 return f"{where} has mapfold {found}, but the driver has {wanted}"
-            reach, *arguments = pickle.loads(errand)
+            check, *arguments = pickle.loads(pickled_call)
         except ImportError as error:
             return f"{where} cannot import what the job needs ({error})"
-        return reach(*arguments)  # type: ignore[no-any-return]
+        return check(*arguments)  # type: ignore[no-any-return]
 
     return inspect
 
 
-def _reach(splits: Iterable[Split], staging: Staging | None) -> Error | None:
+def _check_access(splits: Iterable[Split], staging: Staging | None) -> Error | None:
     executor = f"the executor at {socket.gethostname()}"
     for split in splits:
         try:

@@ -26,7 +26,7 @@ from ..answers import answer_of
 from .transfer import CHUNK, FAILURE, OUTCOME, Parcel, Record, chunks_of, receive
 
 MODULES = "modules"
-HELD = "spark:"  # starts the name of a file that Spark holds, which goes on with its stage, task and number
+IN_SPARK = "spark:"  # a file that Spark holds is named spark:STAGE:TASK:NUMBER
 
 
 def side_file(place: int, path: str) -> str:
@@ -44,6 +44,8 @@ class Shipment(NamedTuple):
 
 
 class Inbox(AccumulatorParam[list[Any]]):
+    """The accumulator by which the tasks' answers reach the driver while the stage runs."""
+
     def zero(self, value: list[Any]) -> list[Any]:
         return []
 
@@ -61,26 +63,28 @@ class Stage(NamedTuple):
     staging: Staging | None  # for pieces of the job's output
     inbox: Accumulator[list[tuple[int, int, Record]]]  # Spark passes on what is added only if the attempt succeeds
 
-    def run_listed(self, index: int, orders: Iterable[bytes]) -> Iterator[Record]:
-        (order,) = orders
-        return self._run(index, order, ())
+    def run_alone(self, index: int, pickled_tasks: Iterable[bytes]) -> Iterator[Record]:
+        (pickled_task,) = pickled_tasks
+        return self._run(index, pickled_task, ())
 
-    def run_supplied(self, orders: Broadcast[list[bytes]], index: int, parcels: Iterable[Parcel]) -> Iterator[Record]:
-        return self._run(index, orders.value[index], parcels)
+    def run_with_parcels(
+        self, pickled_tasks: Broadcast[list[bytes]], index: int, parcels: Iterable[Parcel]
+    ) -> Iterator[Record]:
+        return self._run(index, pickled_tasks.value[index], parcels)
 
-    def _run(self, index: int, order: bytes, parcels: Iterable[Parcel]) -> Iterator[Record]:
+    def _run(self, index: int, pickled_task: bytes, parcels: Iterable[Parcel]) -> Iterator[Record]:
         """The first record is the answer. An error is an answer too, or Spark would run the task again."""
         shipment = self.job.value
-        content: list[Iterable[Record]] = []
+        content: list[Iterable[Record]] = []  # `work` puts the task's files here
 
         def work() -> Outcome:
             folder = stack.enter_context(closing(Scratch(shipment.tmp or _spark_folder()))).path
             files = receive(parcels, folder)
             with blaming("", None, " as an executor loaded it"):
                 context = _load(shipment)._replace(folder=folder)
-                task = pickle.loads(order)
+                task = pickle.loads(pickled_task)
             outcome = run_task(task, context, lambda _: None, _as_received(task.reads, files, folder))
-            content.append(self._hand_over(f"{HELD}{self.name}:{index}:", task.writes, outcome, context))
+            content.append(self._hand_over(f"{IN_SPARK}{self.name}:{index}:", task.writes, outcome, context))
             return outcome
 
         with ExitStack() as stack:
@@ -118,9 +122,9 @@ def _spark_folder() -> str | None:
 
 
 def _sample(runs: Sequence[Run], count: int) -> Run:
-    """At most `count` marks that stand for equal shares of the bytes, after the lowest, which stands for none.
+    """An outline of the runs: the lowest mark, and then at most `count` that each stand for an equal share of bytes.
 
-    The shares begin at a random place: otherwise many alike tasks with few marks would all report the same keys.
+    The shares begin at a random place, or many similar tasks with few marks would all report the same keys.
     """
     segments = segments_of(runs)
     if len(segments) > count:

@@ -11,14 +11,14 @@ from ...errors import Error
 from ...shuffle.pieces import Piece
 from ...storage.scratch import unique_path, writing_temporary
 from .actions import Actions
-from .stage_files import PORTION, fetch, is_held
+from .stage_files import PORTION, fetch, is_in_spark
 
 Files = dict[str, list[str | Staged]]
 
 
 def gather(parts: Mapping[str, Sequence[Piece]], staging: Staging | None, folder: str) -> Files:
     """The executors have staged their pieces, if they could. The rest come through the driver, to `folder`."""
-    rest = [piece for pieces in parts.values() for piece in pieces if is_held(piece.path)]
+    rest = [piece for pieces in parts.values() for piece in pieces if is_in_spark(piece.path)]
     fetched: dict[Piece, str | Staged] = {}
     for place, chunks in groupby(fetch(rest), itemgetter(0)):
         fill = partial(_write_all, map(itemgetter(1), chunks))

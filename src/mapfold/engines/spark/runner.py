@@ -23,12 +23,21 @@ from ..base import Runner, T, sending
 from .actions import Actions, calling_java
 from .bundle import send_bundle
 from .checks import check_executors
-from .executor import HELD, Inbox, Shipment, Stage, first_record, outline
+from .executor import IN_SPARK, Inbox, Shipment, Stage, first_record, outline
 from .output import gather, join_large_parts
-from .stage_files import Need, SparkPieceStore, StageFiles, as_needed, by_range, holder_of, is_held, stretch
+from .stage_files import (
+    Need,
+    SparkPieceStore,
+    StageFiles,
+    in_units_of_need,
+    is_in_spark,
+    parcels_by_key_range,
+    parcels_for,
+    stage_files_of,
+)
 from .transfer import FAILURE, Record
 
-_MOST_MARKS = 1 << 18  # that the driver takes from all the tasks of a stage
+_MOST_MARKS = 1 << 18  # sampled keys that the driver takes from all the tasks of a stage, to choose the ranges
 _SECONDS_FOR_EARLIER_FAILURES = 2
 
 
@@ -38,7 +47,7 @@ class SparkRunner(Runner):
         self.spark, self.classes, self.tmp = spark, classes, tmp
         self.actions = Actions(spark)
         self.staging: Staging | None = None
-        self.held: dict[StageFiles, set[str]] = {}  # with the files of each that are still needed
+        self.persisted: dict[StageFiles, set[str]] = {}  # with the files of each that are still needed
         self.may_be_writing = False
 
     @property
@@ -71,7 +80,7 @@ class SparkRunner(Runner):
         for split in splits:
             if _is_input_file(split):
                 yield from next(cuts)
-            elif split.file and is_held(split.file.location):
+            elif split.file and is_in_spark(split.file.location):
                 starts = range(0, split.size, cutting.size)
                 yield from (split._replace(start=start, end=min(start + cutting.size, split.size)) for start in starts)
             else:
@@ -91,8 +100,8 @@ class SparkRunner(Runner):
         inbox = self.spark.accumulator([], Inbox())
         marks = max(_MOST_MARKS // len(tasks), 1)
         rdd = self._rdd_of(tasks, Stage(name, self.job, marks, self.staging, inbox))
-        held = StageFiles(name, rdd.persist(StorageLevel.DISK_ONLY), in_rows=tasks[0].writes is Writes.PAIRS)
-        needed = self.held[held] = set()
+        persisted = StageFiles(name, rdd.persist(StorageLevel.DISK_ONLY), in_rows=tasks[0].writes is Writes.PAIRS)
+        needed = self.persisted[persisted] = set()
         answers = _Answers(tasks, inbox.value, report)
         title = type(tasks[0]).__name__.removesuffix("Task").lower()
         self.may_be_writing = self.staging is not None
@@ -110,32 +119,32 @@ class SparkRunner(Runner):
             # To the driver they are one run, so that its work grows with the tasks, not with their square.
             for outcome in outcomes:
                 outcome.runs.clear()
-            outcomes[0].runs.append(outline(f"{HELD}{name}", segments_of(runs)))
+            outcomes[0].runs.append(outline(f"{IN_SPARK}{name}", segments_of(runs)))
             needed.add(outcomes[0].runs[0].path)
-        held.pieces = {piece.path: piece for outcome in outcomes for piece in outcome.pieces}
-        needed.update(filter(is_held, held.pieces))
+        persisted.pieces = {piece.path: piece for outcome in outcomes for piece in outcome.pieces}
+        needed.update(filter(is_in_spark, persisted.pieces))
         return outcomes
 
     def _rdd_of(self, tasks: Sequence[Task], stage: Stage) -> RDD[Record]:
         with sending():
-            orders = [pickling.dump_value(task) for task in tasks]
+            pickled_tasks = [pickling.dump_value(task) for task in tasks]
         reads = [task.reads for task in tasks]
         if runs := {extent.path for each in reads if each.first_key is not None for extent in each.extents}:
-            parcels = by_range(runs.pop(), [each.first_key or b"" for each in reads])
+            parcels = parcels_by_key_range(runs.pop(), [each.first_key or b"" for each in reads])
         elif needs := [need for index, each in enumerate(reads) for need in _needs(index, each)]:
-            parcels = as_needed(self.spark, needs)
+            parcels = parcels_for(self.spark, needs)
         else:
-            return self.spark.parallelize(orders, len(orders)).mapPartitionsWithIndex(stage.run_listed)
-        run = partial(stage.run_supplied, self.spark.broadcast(orders))
+            return self.spark.parallelize(pickled_tasks, len(pickled_tasks)).mapPartitionsWithIndex(stage.run_alone)
+        run = partial(stage.run_with_parcels, self.spark.broadcast(pickled_tasks))
         return parcels.partitionBy(len(tasks), int).mapPartitionsWithIndex(run)
 
     def discard(self, paths: Iterable[str]) -> None:
         for path in paths:
-            if is_held(path):
-                held = holder_of(path)
-                self.held[held].discard(path)
-                if not self.held[held]:
-                    held.release()
+            if is_in_spark(path):
+                persisted = stage_files_of(path)
+                self.persisted[persisted].discard(path)
+                if not self.persisted[persisted]:
+                    persisted.release()
             else:
                 os.unlink(path)
 
@@ -143,9 +152,9 @@ class SparkRunner(Runner):
         return pieces
 
     def keep(self, pieces: Sequence[Piece]) -> PieceStore:
-        kept = {holder_of(piece.path) for piece in pieces}
-        for held in kept:
-            del self.held[held]
+        kept = {stage_files_of(piece.path) for piece in pieces}
+        for persisted in kept:
+            del self.persisted[persisted]
         return SparkPieceStore(kept)
 
     @calling_java()
@@ -159,8 +168,8 @@ class SparkRunner(Runner):
         if self.may_be_writing:
             self.may_be_writing = False
             self.actions.wait_for_tasks()
-        while self.held:
-            self.held.popitem()[0].release()
+        while self.persisted:
+            self.persisted.popitem()[0].release()
 
 
 class _Answers:
@@ -204,11 +213,11 @@ def _batches(splits: Sequence[Split], count: int) -> Iterator[list[Split]]:
 
 
 def _needs(index: int, reads: Reads) -> Iterator[Need]:
-    """Each extent is a slot."""
+    """What a task must be sent. Each of its extents is one slot."""
     before = 0
     for slot, (path, start, end, _) in enumerate(reads.extents):
         if reads.rows is None:
-            yield Need(index, slot, path, *stretch(path, start, end))
+            yield Need(index, slot, path, *in_units_of_need(path, start, end))
         else:
             yield Need(index, slot, path, max(reads.rows.start - before, 0), reads.rows.stop - before)
-            before += holder_of(path).pieces[path].rows
+            before += stage_files_of(path).pieces[path].rows

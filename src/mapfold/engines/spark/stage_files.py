@@ -17,7 +17,7 @@ from ...kernels import read_pairs
 from ...shuffle.blocks import TemporaryFile, unframe
 from ...shuffle.pieces import Piece, PieceStore
 from .actions import Actions, calling_java, is_stopped
-from .executor import HELD
+from .executor import IN_SPARK
 from .transfer import END, Parcel, Record, Route, chunks_of, send_ranges, send_stretches
 
 PORTION = 16 << 20  # how much passes through the driver's memory at a time
@@ -32,7 +32,7 @@ class StageFiles:
         self.rdd, self.in_rows = rdd, in_rows
         self.pieces: dict[str, Piece] = {}
         _stages[name] = self
-        # The collector may strike in the middle of a call to Java, and then only another thread can make one.
+        # Garbage may be collected in the middle of a call to Java, so the call that drops it needs another thread.
         self._when_collected = weakref.finalize(self, lambda: threading.Thread(target=_drop, args=[rdd]).start())
         self._when_collected.atexit = False
 
@@ -47,19 +47,22 @@ def _drop(rdd: RDD[Record]) -> None:
             rdd.unpersist()
 
 
-def is_held(path: str) -> bool:
-    return path.startswith(HELD)
+def is_in_spark(path: str) -> bool:
+    return path.startswith(IN_SPARK)
 
 
-def holder_of(path: str) -> StageFiles:
-    held = _stages[path.split(":")[1]]
-    if held.rdd.context._jsc is None:
+def stage_files_of(path: str) -> StageFiles:
+    persisted = _stages[path.split(":")[1]]
+    if persisted.rdd.context._jsc is None:
         raise UsageError("this result was kept in a Spark session that has been stopped")
-    return held
+    return persisted
 
 
 class Need(NamedTuple):
-    """A stretch of a file, on the driver or in Spark, for a slot of a task. StageFiles pairs are counted in rows."""
+    """A stretch of a file that a task reads. The file is on the driver or in Spark.
+
+    `slot` numbers the task's input files. `start` and `stop` are rows for stored pairs in Spark, and otherwise bytes.
+    """
 
     task: int
     slot: int
@@ -68,18 +71,18 @@ class Need(NamedTuple):
     stop: int = END
 
 
-def stretch(path: str, start: int, stop: int) -> tuple[int, int]:
-    """A stretch of a piece's bytes, in the units of a Need. Stretches that meet in bytes also meet in rows."""
-    if not is_held(path):
+def in_units_of_need(path: str, start: int, stop: int) -> tuple[int, int]:
+    """Turn byte offsets into rows, for stored pairs in Spark. Stretches that meet in bytes also meet in rows."""
+    if not is_in_spark(path):
         return start, stop
-    held = holder_of(path)
-    piece = held.pieces[path]
-    units = piece.rows if held.in_rows else piece.size
+    persisted = stage_files_of(path)
+    piece = persisted.pieces[path]
+    units = piece.rows if persisted.in_rows else piece.size
     return start * units // (piece.size or 1), stop * units // piece.size if stop < piece.size else END
 
 
-def by_range(path: str, starts: list[bytes]) -> RDD[Parcel]:
-    rdd = holder_of(path).rdd
+def parcels_by_key_range(path: str, starts: list[bytes]) -> RDD[Parcel]:
+    rdd = stage_files_of(path).rdd
     return rdd.mapPartitionsWithIndex(partial(_send_ranges, rdd.context.broadcast(starts)))
 
 
@@ -87,18 +90,18 @@ def _send_ranges(starts: Broadcast[list[bytes]], source: int, records: Iterable[
     return send_ranges(starts.value, source, records)
 
 
-def as_needed(spark: SparkContext, needs: Iterable[Need]) -> RDD[Parcel]:
+def parcels_for(spark: SparkContext, needs: Iterable[Need]) -> RDD[Parcel]:
     routes: dict[StageFiles, dict[int, list[Route]]] = defaultdict(lambda: defaultdict(list))
     local = []
     for need in needs:
-        if not is_held(need.path):
+        if not is_in_spark(need.path):
             local.append(need)
         elif need.start < need.stop:
             source, file = map(int, need.path.split(":")[2:])
-            routes[holder_of(need.path)][source].append(Route(file, need.start, need.stop, need.task, need.slot))
+            routes[stage_files_of(need.path)][source].append(Route(file, need.start, need.stop, need.task, need.slot))
     senders = [
-        held.rdd.mapPartitionsWithIndex(partial(_send_stretches, spark.broadcast(dict(table)), held.in_rows))
-        for held, table in routes.items()
+        persisted.rdd.mapPartitionsWithIndex(partial(_send_stretches, spark.broadcast(dict(table)), persisted.in_rows))
+        for persisted, table in routes.items()
     ]
     senders += _uploads(spark, local)
     return senders[0] if len(senders) == 1 else spark.union(senders or [spark.parallelize([], 1)])
@@ -142,14 +145,14 @@ def fetch(pieces: Sequence[Piece]) -> Iterator[tuple[int, bytes]]:
     for place, piece in enumerate(pieces):
         for start in range(0, piece.size, PORTION):
             stop = min(start + PORTION, piece.size)
-            needs.append(Need(size // PORTION, len(needs), piece.path, *stretch(piece.path, start, stop)))
+            needs.append(Need(size // PORTION, len(needs), piece.path, *in_units_of_need(piece.path, start, stop)))
             places.append(place)
             size += stop - start
     if not needs:
         return
     with calling_java():
-        spark = holder_of(needs[0].path).rdd.context
-        actions, parcels, portions = Actions(spark), as_needed(spark, needs), needs[-1].task + 1
+        spark = stage_files_of(needs[0].path).rdd.context
+        actions, parcels, portions = Actions(spark), parcels_for(spark, needs), needs[-1].task + 1
         if portions > 1:
             parcels = parcels.partitionBy(portions, int)
         for portion in range(portions):
@@ -161,8 +164,8 @@ def fetch(pieces: Sequence[Piece]) -> Iterator[tuple[int, bytes]]:
 class SparkPieceStore(PieceStore):
     """A result that stays in Spark."""
 
-    def __init__(self, held: Iterable[StageFiles]) -> None:
-        self.held = list(held)
+    def __init__(self, persisted: Iterable[StageFiles]) -> None:
+        self.persisted = list(persisted)
 
     def pairs(self, pieces: Sequence[Piece]) -> Iterator[tuple[Any, Any]]:
         return chain.from_iterable(read_pairs(unframe(data)) for _, data in fetch(pieces))
@@ -177,5 +180,5 @@ class SparkPieceStore(PieceStore):
         return [Piece(0, file.path, file.size, sum(piece.rows for piece in pieces))]
 
     def close(self) -> None:
-        for held in self.held:
-            held.release()
+        for persisted in self.persisted:
+            persisted.release()

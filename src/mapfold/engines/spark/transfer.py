@@ -24,7 +24,7 @@ END = sys.maxsize
 OUTCOME, FAILURE = -1, -2
 
 Record = tuple[int, bytes]
-# For a task: the slot, which is one of the files that it will be given, an offset in that file, and the bytes.
+# (task, (slot, offset, bytes)): bytes on their way to a task. The slot says which of its input files they belong in.
 Parcel = tuple[int, tuple[int, int, bytes]]
 
 

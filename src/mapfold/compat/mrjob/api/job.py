@@ -13,7 +13,8 @@ from typing import IO, Any, NoReturn, Self
 
 from ....errors import UsageError
 from ....storage.urls import is_url
-from ..arguments import add_mrjob_arguments, add_own_arguments, parse
+from ....support.arguments import parse
+from ..arguments import add_mrjob_arguments, add_own_arguments
 from .old_job import OldNames
 from .protocol import JSONProtocol, Pair, RawValueProtocol
 from .runner import MRJobRunner, runner_for
@@ -63,7 +64,7 @@ class MRJob(OldNames):
         self._stderr: IO[bytes] | None = None
         self.arg_parser = ArgumentParser(usage="%(prog)s [options] [INPUT ...]", add_help=False)
         self.configure_args()
-        # A job that defines the newer hooks may mean anything by the older names, or declare its options in both.
+        # The hooks of mrjob before 0.6 are called only if the job has neither of those that replaced them.
         is_old = type(self).configure_args is MRJob.configure_args and type(self).load_args is MRJob.load_args
         if is_old:
             self.configure_options()
@@ -122,7 +123,7 @@ class MRJob(OldNames):
         return self.OUTPUT_PROTOCOL()
 
     def pick_protocols(self, step_num: int, step_type: str) -> tuple[Callable[..., Any], Callable[..., Any]]:
-        """How a task reads and writes. Of the mappers and reducers in Python, the first and the last are special."""
+        """A task's `read` and `write`. The first Python task has the input protocol, and the last the output's."""
         scripts = [
             (number, role)
             for number, step in enumerate(self.steps())
