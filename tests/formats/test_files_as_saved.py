@@ -4,6 +4,7 @@ import json
 import re
 from collections import namedtuple
 from datetime import date, datetime
+from itertools import product
 
 import pytest
 
@@ -59,6 +60,34 @@ def test_a_row_of_totals_is_data_and_is_pointed_out(sh, last, label):
     done = sh.run("top", sh.write("a.csv", f"kind,n\ntea,1\nrice,2\n{last}"), "--field", "n")
     assert done.stdout == b"1\t1\n2\t1\n3\t1\n"
     assert re.findall("counted the row '(.*)' as data", done.stderr.decode()) == ([label] if label else [])
+
+
+@pytest.mark.parametrize(("between", "cell", "notes"), [(";", "1.200", 1), (";", "0.125", 0), (",", "1.200", 0)])
+def test_a_point_that_may_mark_thousands_is_pointed_out(sh, between, cell, notes):
+    sh.write("a.csv", f"kind;n\ntea;{cell}\n".replace(";", between))
+    done = sh.run("top", "a.csv", "--field", "kind", "--sum", "n")
+    assert (done.stdout.decode(), done.stderr.count(b"if it marks thousands")) == (f"tea\t{cell}\n", notes)
+
+
+@pytest.mark.parametrize(
+    ("text", "cities"),
+    [
+        ('name, city\nann, Oslo\nbob, "Rome, IT"\n', ["Oslo", "Rome, IT"]),
+        ("name; city\nann; Oslo\nbob;Rome\n", ["Oslo", "Rome"]),
+        ('"name, full",city\nann, Oslo\nbob,Rome \n', [" Oslo", "Rome "]),
+    ],
+)
+def test_a_header_with_a_space_after_each_delimiter_shows_padding(sh, text, cities):
+    def by_row(_, row):
+        yield row["city"], 1
+
+    @mf.batched(arrow=True)
+    def by_batch(_, batch):
+        return [(city, 1) for city in batch["city"].to_pylist()]
+
+    for mapper, size in product([by_row, by_batch], [None, 4]):
+        job = mf.Job(mapper, mf.Sum(), input=mf.Csv())
+        assert list(dict(job.run(sh.write("a.csv", text), engine=mf.Inline(split_size=size)))) == cities
 
 
 def test_blanks_after_a_heading_do_not_hide_it(sh):

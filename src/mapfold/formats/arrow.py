@@ -150,7 +150,7 @@ def _csv(format: Any, data: bytearray, lines: Any) -> Any:
     layout, names = format.layout, format.detail
     between = re.escape(layout.delimiter)
     cell = f'("([^"]|"")*"|[^"{between}]*)'
-    if len(names) < 2 or not layout.names[-1] or layout.delimiter not in (",", ";", "\t", "|"):
+    if len(names) < 2 or not layout.names[-1] or layout.is_padded or layout.delimiter not in (",", ";", "\t", "|"):
         return None
     if b'"' in data and (layout.quotes != "doubled" or _matching(lines, f"^{cell}({between}{cell})*$") < len(lines)):
         return None

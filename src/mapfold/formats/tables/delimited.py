@@ -58,14 +58,7 @@ class Delimited(TextTable):
             return Layout(delimiter=settings.delimiter or ",")
         from .layouts import find_layout
 
-        names = [field for field in self.selection.needed if isinstance(field, str)]
-        layout = find_layout(sample, path, settings, names)
-        for field in self.selection.needed if layout.names else ():
-            column = column_of(field, layout.names, path)
-            if str(field) in layout.names and layout.names[column] != str(field):
-                remark = f"""field {field} is the column {layout.names[column]!r}; for the name, write '"{field}"'"""
-                layout = layout._replace(remarks=(*layout.remarks, remark))
-        return layout
+        return find_layout(sample, path, settings, self.selection.needed)
 
     def blocks(self, split: Split, size: int = BLOCK_SIZE) -> Iterator[Block]:
         """A last row of totals is data like any other, but the summary points it out."""
@@ -90,7 +83,7 @@ class Delimited(TextTable):
 
     def dialect(self, layout: Layout) -> Dialect:
         needed = max(self.columns_in(layout)) + 1 if self.selection.fields else sys.maxsize
-        return Dialect(layout.delimiter, layout.quotes, self.trims, needed, len(layout.names))
+        return Dialect(layout.delimiter, layout.quotes, self.trims or layout.is_padded, needed, len(layout.names))
 
     def last_row_start(self, data: bytearray, codec: str, layout: Layout) -> int:
         end = end_of_last_line(data)

@@ -7,15 +7,17 @@ from ...errors import InputError
 from ...kernels import bytes_in_lines, count_lines
 from .headers import HeaderInDoubt, has_words_over_numbers, header_by_shape, header_naming, looks_like_units
 from .sample import DELIMITERS, Reading, best_fit, read_csv, read_tsv
-from .selection import listing
+from .selection import Field, column_of, listing
 from .settings import Settings
 from .tabular import SAMPLE_SIZE, Layout
 
 _SEP_LINE = rb'(?i)"?sep=([^\r\n"])"?[,;\t ]*(?:\r\n?|\n|$)'
+_MAYBE_THOUSANDS = r"-?[1-9]\d{0,2}\.\d{3}"
 
 
-def find_layout(sample: bytearray, path: str, settings: Settings, names: Sequence[str]) -> Layout:
-    """`names` are the columns that the job asks for by name."""
+def find_layout(sample: bytearray, path: str, settings: Settings, fields: Sequence[Field]) -> Layout:
+    """`fields` are those that the job asks for."""
+    names = [field for field in fields if isinstance(field, str)]
     start = skipped = bytes_in_lines(sample, settings.skip_rows or 0)
     if (settings.is_csv or settings.header) and (sep_line := re.compile(_SEP_LINE).match(sample, start)):
         start = sep_line.end()
@@ -49,6 +51,7 @@ def find_layout(sample: bytearray, path: str, settings: Settings, names: Sequenc
                 f"if not, pass --skip-rows {count_lines(sample[: rows[at + 1].end])} --no-header and number the fields"
             )
         remarks.append(f"counted line {line} as data, though it has words where the rows below have numbers")
+    remarks += _doubtful_fields(reading, at, fields, path)
     return layout._replace(names=header.cells, top_lines=count_lines(sample[: header.end]), remarks=tuple(remarks))
 
 
@@ -81,6 +84,20 @@ def _find_header(reading: Reading, path: str, settings: Settings, names: Sequenc
             f"cannot tell whether {path} starts with a title or with its header. "
             f"Pass --header if the first row is the header, or --skip-rows {line - 1} if line {line} is"
         ) from None
+
+
+def _doubtful_fields(reading: Reading, header_at: int, fields: Sequence[Field], path: str) -> Iterator[str]:
+    """Remarks on those that may not mean what the user thinks. One that is not a column is an error."""
+    names = reading.rows[header_at].cells
+    for field in fields:
+        column = column_of(field, names, path)
+        if str(field) in names and names[column] != str(field):
+            yield f"""field {field} is the column {names[column]!r}; for the name, write '"{field}"'"""
+        # Spreadsheets save with semicolons where the decimal mark is a comma.
+        rows = reading.rows[header_at + 1 :] if reading.delimiter == ";" else ()
+        cells = (row.cells[column] for row in rows if column < len(row.cells))
+        if cell := next((cell for cell in cells if re.fullmatch(_MAYBE_THOUSANDS, cell)), None):
+            yield f"as a number, {cell} in field {field} has a decimal point; if it marks thousands, save without it"
 
 
 def _options_for(reading: Reading, at: int) -> str:

@@ -31,6 +31,12 @@ class Layout(NamedTuple):
     def is_quoted(self) -> bool:
         return self.quotes in ("doubled", "backslash")
 
+    @property
+    def is_padded(self) -> bool:
+        """Whether the header has a space after every delimiter, as in `name, city`."""
+        delimiter = self.delimiter.encode()
+        return len(self.names) > 1 and self.header.count(delimiter) == self.header.count(delimiter + b" ")
+
 
 class Remark(NamedTuple):
     """A fact about a file that the summary should tell."""
