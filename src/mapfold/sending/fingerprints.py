@@ -11,7 +11,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 from importlib.machinery import PathFinder
 from pathlib import Path
-from types import CellType, CodeType, FunctionType, MappingProxyType, ModuleType
+from types import (
+    CellType,
+    CodeType,
+    FunctionType,
+    GetSetDescriptorType,
+    MappingProxyType,
+    MemberDescriptorType,
+    ModuleType,
+)
 from typing import Any
 
 import cloudpickle
@@ -87,8 +95,8 @@ class _Digest:
             yield kind
             try:
                 reduced = cloudpickle.Pickler.dispatch_table.get(kind, lambda each: each.__reduce_ex__(4))(thing)
-            except Exception:  # a lock or a connection holds nothing to compare
-                yield getattr(thing, "__dict__", None)
+            except Exception:  # it cannot be pickled, so only its attributes can be compared
+                yield getattr(thing, "__dict__", None), list(_plain_fields(thing))
             else:
                 yield [list(part) if isinstance(part, Iterator) else part for part in reduced]
 
@@ -126,6 +134,15 @@ class _Digest:
                     yield (source := file.read_bytes())
                     with suppress(SyntaxError, ValueError):
                         yield from self._imports(compile(source, file, "exec", dont_inherit=True))
+
+
+def _plain_fields(thing: object) -> Iterator[tuple[str, object]]:
+    """The numbers and texts that a class written in C shows, such as a Struct's `format`."""
+    for name, field in vars(type(thing)).items():
+        if isinstance(field, (GetSetDescriptorType, MemberDescriptorType)):
+            with suppress(Exception):  # a closed connection may refuse
+                if type(value := getattr(thing, name)) in (*_SCALARS, int, bytes):
+                    yield name, value
 
 
 def _has_import(code: CodeType) -> bool:
