@@ -80,7 +80,8 @@ class Rows:
     def _by_columns(self, pairs: Iterable[tuple[Any, Any]], columns: tuple[str, ...]) -> Iterator[Row]:
         header, width = header_of(columns), len(columns)
         has_keys = has_dict_rows = False
-        for pair, (next_key, _) in pairwise(chain(pairs, [("", None)])):
+        end: tuple[Any, Any] = ("", None)
+        for pair, (next_key, _) in pairwise(chain(pairs, [end])):
             key, value = pair
             if key is None:
                 # A dict with none of the named columns is one cell if its neighbours have keys.
