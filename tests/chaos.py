@@ -16,7 +16,7 @@ from collections import Counter
 from pathlib import Path
 
 from model import hadoop_partition
-from processes import children, table, wait_until
+from processes import descendants, table, wait_until
 
 RECOVERED = "killed between the renames, and the old output recovered"
 JOBS = """
@@ -77,7 +77,7 @@ def disturb(job, fault, delay, rng):
         return [], False
     with contextlib.suppress(subprocess.TimeoutExpired):
         job.wait(delay)
-    workers = children(job.pid)
+    workers = descendants(job.pid)
     if fault == "job":
         job.kill()
     elif workers:

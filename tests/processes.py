@@ -14,6 +14,14 @@ def children(pid):
     return sorted(child for child, parent in table().items() if parent == pid)
 
 
+def descendants(pid):
+    """A job's workers, and the process that forks them if it has one."""
+    parents, found = table(), [pid]
+    for parent in found:
+        found += sorted(child for child in parents if parents[child] == parent)
+    return found[1:]
+
+
 def wait_until(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not (found := condition()):

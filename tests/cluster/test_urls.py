@@ -190,8 +190,8 @@ def test_a_terminated_job_leaves_nothing(sh, remote):
         "job.py",
         """
         import os, signal, time, mapfold as mf
-        def stop(key, value):
-            os.kill(os.getppid(), signal.SIGTERM)
+        def stop(key, value, caller=os.getpid()):
+            os.kill(caller, signal.SIGTERM)
             time.sleep(100)
         job = mf.Job(stop)
         """,

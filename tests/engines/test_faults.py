@@ -351,3 +351,33 @@ def test_the_default_budget_respects_a_container(sh, monkeypatch):
     sh.write("groups/pod/box/memory.max", "max\n"), sh.write("groups/pod/memory.max", f"{400 << 20}\n")
     sh.write("groups/pod/box/cpu.max", "50000 100000\n"), sh.write("groups/pod/cpu.max", "max 100000\n")
     assert (mf.Local().memory, mf.Local().workers) == (100 << 20, 1)
+
+
+def test_a_job_outlives_the_process_that_forks_its_workers(sh):
+    sh.script(
+        "job.py",
+        """
+        import os, signal, time, mapfold as mf
+        def mapper(offset, line):
+            if not os.path.exists("killed"):
+                open("killed", "w").close()
+                os.kill(os.getppid(), signal.SIGKILL)
+                time.sleep(100)
+            yield line, 1
+        job = mf.Job(mapper, mf.Sum())
+        """,
+    )
+    assert sh.lines("run", "job.py", sh.write("in", "a\na\n")) == ["a\t2"]
+
+
+@pytest.mark.parametrize(
+    ("change", "look", "seen"),
+    [
+        ("os.environ['COLOUR'] = 'red'", "os.environ['COLOUR']", "red"),
+        ("os.chdir('inner')", "os.path.basename(os.getcwd())", "inner"),
+        ("os.umask(0o027)", "oct(os.umask(0))", "0o27"),
+    ],
+)
+def test_workers_inherit_what_the_jobs_file_sets_as_it_loads(sh, change, look, seen):
+    sh.script("job.py", f"import os, mapfold as mf\n{change}\njob = mf.Job(lambda key, line: [(line, {look})])")
+    assert sh.lines("run", "job.py", sh.folder / sh.write("inner/in", "a")) == [f"a\t{seen}"]

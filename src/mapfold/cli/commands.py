@@ -33,6 +33,15 @@ def run_command(arguments: Sequence[str] | None = None) -> NoReturn:
     _prepare_streams()
     if not arguments or arguments[0] not in COMMANDS:
         _without_command(arguments)
+    if arguments[0] not in ("run", "mrjob"):
+        _run_named(arguments, is_whole_process)
+    from ..engines.local.fork_server import starting_early
+
+    with starting_early():
+        _run_named(arguments, is_whole_process)
+
+
+def _run_named(arguments: Sequence[str], is_whole_process: bool) -> NoReturn:
     name, *rest = arguments
     with collection_paused():
         command, parser = import_module(f".{name}", __package__), parser_of(name)

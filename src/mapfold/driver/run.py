@@ -63,6 +63,8 @@ class JobRun(NamedTuple):
             plan = plan._replace(output=plan.output.for_suffix(output.suffix)) if output.suffix else plan
             output.compression = output.compression if output.suffix else _compression_of_parts(plan)
         with unwinding_on_termination(), ExitStack() as on_failure, ExitStack() as at_end:
+            if not all(step.is_built_in for step in self.steps):
+                at_end.enter_context(engine.expecting_users_code())
             scratch = on_failure.enter_context(closing(Scratch(engine.tmp)))
             if output:
                 at_end.enter_context(output.claimed())

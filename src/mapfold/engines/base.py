@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from typing import TypeVar
 
 from ..commit.staging import Staged, Staging
@@ -123,6 +123,10 @@ class Engine:
     @property
     def task_budget(self) -> int:
         return min(self.memory // self.workers, _LARGEST_BUDGET)
+
+    def expecting_users_code(self) -> AbstractContextManager[None]:
+        """Around a run of a job that is not built in. The engine may get ready while the job is planned."""
+        return nullcontext()
 
     def start(self, context: Context, classes: Classes) -> Runner:
         """`classes` are those that the job's stored input needs. Add any that its output will."""

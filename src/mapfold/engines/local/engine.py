@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
 from itertools import chain, islice
 from typing import TYPE_CHECKING
 
@@ -31,6 +32,11 @@ class Local(Engine):
         if workers is not None and (not isinstance(workers, int) or workers < 1):
             raise UsageError(f"the number of workers must be 1 or more, not {workers!r}")
         self.workers = workers or max(min(machine.cores(), self.memory // _LEAST_USEFUL_BUDGET), 1)
+
+    def expecting_users_code(self) -> AbstractContextManager[None]:
+        from .fork_server import starting_early
+
+        return starting_early()
 
     def start(self, context: Context, classes: Classes) -> Runner:
         return _LocalRunner(context, classes)

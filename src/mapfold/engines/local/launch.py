@@ -4,51 +4,68 @@ import gc
 import os
 import signal
 import sys
+from collections.abc import Callable
 from contextlib import suppress
-from typing import NoReturn, Protocol
+from typing import TYPE_CHECKING, NoReturn
 
+from ... import limits
 from .worker import serve
 
-_BOOT = """
-import gc, sys
-gc.disable()  # until the modules are loaded
-sys.path.append(sys.argv[1])
-from mapfold.engines.local.worker import serve
-serve(*map(int, sys.argv[2:]))
-"""
+if TYPE_CHECKING:
+    from .fork_server import ForkServer
+
 _LARGEST_FORK_KIB = 1 << 20
-_PACKAGE_PARENT = os.path.dirname(sys.modules["mapfold"].__path__[0])
 
 
-class Process(Protocol):
-    pid: int
+class Process:
+    """`waitpid` is that of its parent."""
 
-    def poll(self) -> int | None: ...
+    def __init__(self, pid: int, waitpid: Callable[[int, int], tuple[int, int]]) -> None:
+        self.pid, self.waitpid = pid, waitpid
+        self.status: int | None = None
 
-    def wait(self) -> int: ...
+    def poll(self, flags: int = os.WNOHANG) -> int | None:
+        if self.status is None:
+            try:
+                pid, status = self.waitpid(self.pid, flags)
+            except ChildProcessError:  # the caller reaps its children itself
+                pid, status = self.pid, 0
+            except ConnectionError:  # its fork server was killed, so it is given up too
+                pid, status = self.pid, signal.SIGKILL
+            self.status = os.waitstatus_to_exitcode(status) if pid else None
+        return self.status
+
+    def wait(self) -> int:
+        return self.poll(0) or 0
 
 
-def launch(pipes: tuple[int, int, int], is_built_in: bool, prints_to: int, threads: int) -> Process:
-    """A fork is ready a tenth of a second sooner, but is safe only without threads, and would show a user's code the
-    caller's open files and random state.
-    """
-    if is_built_in and _is_small_and_alone():
-        return _Fork(pipes)
-    import subprocess
+class Launcher:
+    """A fork of the caller is ready soonest, but is safe only without threads, and for mapfold's own code."""
 
-    # A partitioner may call `hash`, which must then agree between workers. Spark gives its own the seed 0 too.
-    seed = os.environ.get("PYTHONHASHSEED", "")
-    # OpenBLAS, MKL, Arrow and PyTorch follow the first, and Apple's Accelerate the second.
-    limits = dict.fromkeys(("OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), str(threads))
-    return subprocess.Popen(
-        [sys.executable, "-P", f"-Xutf8={sys.flags.utf8_mode}", "-c", _BOOT, _PACKAGE_PARENT, *map(str, pipes)],
-        env={**limits, **os.environ, "PYTHONHASHSEED": seed if seed.isdecimal() else "0"},
-        stdin=subprocess.DEVNULL,
-        stdout=prints_to,
-        stderr=prints_to,
-        pass_fds=pipes,
-        process_group=0,
-    )
+    def __init__(self, is_built_in: bool, prints_to: int, threads: int) -> None:
+        self.is_built_in, self.prints_to, self.threads = is_built_in, prints_to, threads
+        self.servers: list[ForkServer] = []
+
+    def launch(self, pipes: tuple[int, int, int]) -> Process:
+        if self.is_built_in and _is_small_and_alone():
+            return _fork(pipes)
+        from .fork_server import fork_server
+
+        tries = limits.TASK_ATTEMPTS
+        while True:
+            if not self.servers:
+                self.servers.append(fork_server())
+            server = self.servers[-1]
+            try:
+                return Process(server.fork([*pipes, self.prints_to], self.threads), server.waitpid)
+            except ConnectionError:
+                if not (tries := tries - 1):
+                    raise
+                self.servers.append(fork_server())
+
+    def close(self) -> None:
+        while self.servers:
+            self.servers.pop().close()
 
 
 def _is_small_and_alone() -> bool:
@@ -61,31 +78,17 @@ def _is_small_and_alone() -> bool:
         return False
 
 
-class _Fork:
-    def __init__(self, pipes: tuple[int, int, int]) -> None:
-        self.status: int | None = None
-        # No handler of the caller's may run in the worker.
-        blocked = signal.pthread_sigmask(signal.SIG_BLOCK, _handled_signals())
-        try:
-            self.pid = os.fork()
-            if not self.pid:
-                _become_worker(pipes, blocked)
-            with suppress(OSError):
-                os.setpgid(self.pid, 0)  # on both sides, since either may run first
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
-
-    def poll(self, flags: int = os.WNOHANG) -> int | None:
-        if self.status is None:
-            try:
-                pid, status = os.waitpid(self.pid, flags)
-            except ChildProcessError:  # the caller reaps its children itself
-                pid, status = self.pid, 0
-            self.status = os.waitstatus_to_exitcode(status) if pid else None
-        return self.status
-
-    def wait(self) -> int:
-        return self.poll(0) or 0
+def _fork(pipes: tuple[int, int, int]) -> Process:
+    # No handler of the caller's may run in the worker.
+    blocked = signal.pthread_sigmask(signal.SIG_BLOCK, _handled_signals())
+    try:
+        if not (pid := os.fork()):
+            _become_worker(pipes, blocked)
+        with suppress(OSError):
+            os.setpgid(pid, 0)  # on both sides, since either may run first
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
+    return Process(pid, os.waitpid)
 
 
 def _handled_signals() -> list[int]:

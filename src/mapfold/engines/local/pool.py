@@ -20,7 +20,7 @@ from ..answers import FirstFailure
 from ..base import T, sending
 from ..resources import cores
 from . import channel
-from .launch import launch
+from .launch import Launcher
 from .printing import PrintForwarder
 
 _POLL_MILLISECONDS = 100
@@ -29,11 +29,11 @@ _SECONDS_FOR_EARLIER_FAILURES = 1
 
 
 class _Worker:
-    def __init__(self, is_built_in: bool, prints_to: int, threads: int) -> None:
+    def __init__(self, launcher: Launcher) -> None:
         (their_orders, self.orders), (self.answers, their_answers) = os.pipe(), os.pipe()
         their_lifeline, self.lifeline = os.pipe()
         theirs = (their_orders, their_answers, their_lifeline)
-        self.process = launch(theirs, is_built_in, prints_to, threads)
+        self.process = launcher.launch(theirs)
         for pipe in theirs:
             os.close(pipe)
         self.has_job = False
@@ -78,6 +78,7 @@ class Pool:
         has_only_text = all(type(side) is str for setting in context.plan.config.items() for side in setting)
         self.is_plain = context.plan.is_built_in and not classes and has_only_text
         self.printed = PrintForwarder(context.folder)
+        self.launcher = Launcher(self.is_plain, self.printed.target, max(cores() // context.workers, 1))
         self.workers: list[_Worker] = []
         self.shipment: bytes | None = None
         self.retries = 0
@@ -124,15 +125,16 @@ class Pool:
                 worker.send(self._dump(worker.order.task))
             else:
                 assigned.append((worker, worker.order))
-        # New workers are all started before any is sent the job, so that they start up while it is being pickled.
+        # New workers are all started before any is sent the job, which it may take a while to read.
         for worker, order in assigned:
             worker.send(self._job())
             worker.has_job = True
             worker.send(self._dump(order.task))
 
     def _start_worker(self) -> _Worker:
+        self._job()  # pickled first, since a fork server may still be loading
         try:
-            worker = _Worker(self.is_plain, self.printed.target, max(cores() // self.context.workers, 1))
+            worker = _Worker(self.launcher)
         except OSError as error:
             raise JobError(f"cannot start a worker: {error.strerror}; lower --workers") from None
         self.workers.append(worker)
@@ -199,4 +201,5 @@ class Pool:
             worker.dismiss()
         for worker in workers:
             worker.bury()
+        self.launcher.close()
         self.printed.close()
