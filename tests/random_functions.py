@@ -141,7 +141,8 @@ assert {bool}
 WORD_BY_WORD = [
     "line.split()", "line.lower().split()", "re.findall({regex}, line)", "line.strip().translate(TABLE).split()",
     "re.split({regex}, line)", "line.replace({text}, {text}).split()", "re.sub({regex}, {text}, line).split()", "line",
-    "[clean(x) for x in line.split()]", "line.split({text})", "line.casefold().split()[1:]",
+    "[clean(x) for x in line.split()]", "line.split({text})", "line.casefold().split()[1:]", "line.strip()", "line.lower()",
+    "line.strip({text}).translate(TABLE)", "line.replace({text}, {text}).upper()", "line.lower().rstrip()", "list(line)",
 ]  # fmt: skip
 REDUCERS = [
     "yield key, sum(values)",
@@ -151,6 +152,7 @@ REDUCERS = [
     "yield key, list(values)",
     "yield key, sorted(values, key=str)[:3]",
     "yield key, len(set(values))",
+    "yield key, sorted(values, reverse=len(str(key)) % 2)",
     "yield max((value, key) for value in values)",
     "n = sum(1 for _ in values)\n    if n > 1:\n        yield key, n",
     "values = list(values)\n    yield key, sum(values) / len(values)",

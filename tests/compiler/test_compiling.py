@@ -202,3 +202,35 @@ def test_a_float_is_written_as_its_repr(number):
 def test_rounding(numbers):
     body = "yield round(line), (round(line, 2), round(line, 0), f'{line:.2f}', f'{line:.9f}')"
     both_ways(mf.Job(mapper_of(body)), mf.Items(enumerate(numbers)))
+
+
+@pytest.mark.parametrize(
+    ("source", "condition", "is_apart"),
+    [
+        ("line", "True", True),
+        ("line.lower()", "True", True),
+        ("line.strip()", "not char.isspace()", True),
+        ("line.strip()", "True", True),  # but spaces count only inside a line, which a task finds by a trial
+        ("line.replace('a', ' b')", "True", True),
+        ("line.replace('ab', 'c')", "True", False),
+        ("line[1:]", "True", False),
+    ],
+)
+@pytest.mark.parametrize("text", [" ab  悟空é𠮷 abcdefghijklmnop\t\r\n\n\u3000a b\rb", "ΟΔΟΣ ΣΑ\n"])
+def test_each_character_once(sh, source, condition, is_apart, text):
+    job = mf.Job(mapper_of(f"for char in {source}:\n    if {condition}:\n        yield char, 1"), total)
+    assert ("each character" in job.explain()) == is_apart
+    assert len(both_ways(job, sh.write("a", text * 3))) > 3
+
+
+numbers = st.lists(st.integers(-(2**63), 2**63 - 1) | st.integers(-2, 2), max_size=80) | st.lists(
+    st.floats(allow_nan=False) | st.sampled_from([0.0, -0.0, 1.0]), max_size=80
+)
+
+
+@given(numbers, st.booleans())
+def test_numbers_are_sorted_stably(values, reverse):
+    def places(key, values):
+        yield key, sorted(enumerate(values), key=lambda pair: pair[1], reverse=reverse)
+
+    both_ways(mf.Job(lambda key, value: [(0, value)], places), mf.Items(enumerate(values)))

@@ -387,3 +387,36 @@ def test_lookup_refuses_what_it_cannot_trust(sh):
     assert "part-r-00000" in damaged("part-r-00000", None)
     assert "cut short" in damaged("part-r-00000", lambda data: data[:-3])
     assert "mapfold index INPUT -o FOLDER" in sh.fails("lookup", "nowhere", "a")
+
+
+@pytest.mark.kernels
+@given(
+    st.lists(st.tuples(texts, texts), max_size=6),
+    st.sampled_from(["words", "space", "chars"]),
+    st.integers(1, 3),
+    st.sampled_from(["lines", "paragraphs", "jsonl"]),
+    engines,
+)
+def test_once_from_bytes_is_once_by_the_mapper(rows, tokens, n, format, engine):
+    words = mf.Words(tokens, ngram=n, once=True)
+    if format == "jsonl":
+        text = "".join(json.dumps({"a": a, "b": f"{b} {a}"}) + "\n" for a, b in [("x", "y"), *rows] * 2)
+        input = mf.Records(format, fields=["a", "b"])
+    else:
+        text = ".\n" + "".join(f"{a} {b}\n{a} {a}\r\n\n" for a, b in rows * 2)
+        input = mf.Lines() if format == "lines" else mf.Paragraphs()
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "a")).write_bytes(text.encode())
+        fast, plain = (
+            dict(mf.Job(mapper, mf.Sum(), input=input).run(path, engine=each))
+            for mapper, each in ((words, engine), (lambda key, record: words.map(key, record), mf.Inline()))
+        )
+    assert fast == plain
+
+
+@pytest.mark.kernels
+def test_once_counts_a_long_record_once_though_the_table_is_emptied(sh):
+    record = " ".join(f"w{number % 3000}" for number in range(9000))
+    path = sh.write("a", f"{record}\n" * 5)
+    counts = mf.Job(mf.Words(once=True), mf.Sum()).run(path, engine=mf.Inline(memory="64K"))
+    assert dict(counts) == {f"w{number}": 5 for number in range(3000)}

@@ -1,8 +1,9 @@
 """Find out when a program need not see every record or value to give the same answer."""
 
+from collections.abc import Callable
 from enum import Enum
 
-from ..tokens.regex_nodes import WHITE_SPACE
+from ..tokens.spaces import WHITE_SPACE
 from .flow import INTS, UNBOUND, kinds_of, states_of
 from .program import Constant, Instruction, Program, Register
 
@@ -119,6 +120,24 @@ def takes_words_apart(program: Program) -> bool:
 
     Words are what lies between white space. The caller must also see that white space alone gives nothing.
     """
+    return _takes_apart(program, _result_for_words)
+
+
+def takes_characters_apart(program: Program) -> bool:
+    """The same for each of the line's characters."""
+    return _takes_apart(program, _result_for_characters)
+
+
+def without_first_strip(program: Program) -> Program | None:
+    """If a mapper starts by stripping white space from its line, the mapper that does not."""
+    first, *rest = program.instructions
+    sides = [operand.value if isinstance(operand, Constant) else "?" for operand in first.operands[1:]]
+    if first.name != "strip" or first.operands[0] is not program.value or "".join(filter(None, sides)).strip():
+        return None
+    return program._replace(instructions=[first._replace(name="move", operands=[program.value]), *rest])
+
+
+def _takes_apart(program: Program, result_of: Callable[[Instruction, list[str | None]], str | None]) -> bool:
     instructions, at = program.instructions, 0
     holds: dict[object, str | None] = {program.value: _LINE}
     while (each := instructions[at]).name != "done":
@@ -138,7 +157,7 @@ def takes_words_apart(program: Program) -> bool:
             holds |= {register: None for step in (each, *body) for register in step.writes}
             holds |= {step.operands[0]: _PIECES for step in body if step.name == "append" and step.operands[0] in lists}
             at = each.jump.at
-        elif held := _result_of(each, sources):
+        elif held := result_of(each, sources):
             holds[each.out] = held
             at += 1
         else:
@@ -152,7 +171,15 @@ def _leads_to_end(instructions: list[Instruction], at: int) -> bool:
     return instructions[at].name == "done"
 
 
-def _result_of(each: Instruction, sources: list[str | None]) -> str | None:
+def _result_for_characters(each: Instruction, sources: list[str | None]) -> str | None:
+    texts = [operand.value for operand in each.operands if isinstance(operand, Constant)]
+    is_replacing = each.name == "replace" and list(map(type, texts)) == [str, str] and len(texts[0]) == 1
+    if is_replacing or each.name == "map_characters":
+        return _LINE if sources[0] == _LINE else None
+    return _result_for_words(each, sources) if each.name in ("move", "start_loop", "new_list") else None
+
+
+def _result_for_words(each: Instruction, sources: list[str | None]) -> str | None:
     name, texts = each.name, [operand.value for operand in each.operands if isinstance(operand, Constant)]
     source = sources[0] if sources else None
     if name in ("move", "start_loop"):

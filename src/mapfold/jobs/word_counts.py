@@ -11,7 +11,7 @@ from ..errors import UsageError
 from ..formats.records import Record, Records, texts_of
 from ..formats.tables.selection import Field
 from ..job import Job
-from ..kernels import NgramCounter, Operator, Sink, WordCounter
+from ..kernels import NgramCounter, OnceCounter, Operator, PatternCounter, Sink, WordCounter
 from ..planning.steps import TEXT_SHAPES, CountingMapper, MakeOperator
 from ..tokens.lists import WordList, as_side_files
 from ..tokens.tokenizer import Tokenizer
@@ -64,12 +64,22 @@ class Words(CountingMapper):
         return self.tokenizer.stream(text) if self.ngram == 1 else self.tokenizer.ngrams(text, self.ngram)
 
     def operator(self, shape: Shape, by_path: bool = False) -> MakeOperator | None:
-        can_count = shape in TEXT_SHAPES and not self.once and self.tokenizer.normalizer
-        return partial(self._counter, by_path) if can_count else None
+        if self.tokenizer.pattern is None:
+            can_count = self.tokenizer.normalizer is not None
+        else:
+            found = self.tokenizer.machine_pattern
+            # An index escapes the white space in a token.
+            can_count = bool(found and self.ngram == 1 and not self.once and (found.stays_in_words or not by_path))
+        return partial(self._counter, shape, by_path) if can_count and shape in TEXT_SHAPES else None
 
-    def _counter(self, by_path: bool, sink: Sink, budget: int) -> Operator:
-        normalizer = self.tokenizer.normalizer
+    def _counter(self, shape: Shape, by_path: bool, sink: Sink, budget: int) -> Operator:
+        tokenizer, normalizer = self.tokenizer, self.tokenizer.normalizer
+        if found := tokenizer.machine_pattern:
+            has_lines = shape is Shape.LINE
+            return PatternCounter(sink, budget, by_path, tokenizer, found.regex, found.stays_in_words, has_lines)
         assert normalizer
+        if self.once:
+            return OnceCounter(sink, budget, by_path, normalizer, self.ngram, shape is Shape.CELLS)
         if self.ngram > 1:
             return NgramCounter(sink, budget, by_path, normalizer, self.ngram)
         return WordCounter(sink, budget, by_path, normalizer)

@@ -17,13 +17,15 @@ if TYPE_CHECKING:
     from .counting.fields import FieldCounter
     from .counting.groups import GroupedCounter, GroupLimiter, GroupRanker
     from .counting.normalizer import Normalizer, as_line, readable
+    from .counting.patterns import MatchCounter, PatternCounter
     from .counting.postings import add_postings, postings_row
     from .counting.rows import CellForms, DecimalAdder, LastCellCounter, RowCounter
     from .counting.word_set import WORD_END, WordSet
-    from .counting.words import NgramCounter, WordCounter
+    from .counting.words import NgramCounter, OnceCounter, WordCounter
     from .counting.wrapping import Unwrapper, has_closed_gap
     from .machine.characters import CharacterTable
-    from .machine.mapping import MapMachine, WordMapper, WordNeedsLine
+    from .machine.counting_first import CharacterMapper, WordMapper, WordNeedsLine
+    from .machine.mapping import MapMachine
     from .machine.objects import MethodCaller
     from .machine.reducing import ReduceMachine
     from .machine.regex import Regex
@@ -68,16 +70,17 @@ else:
 
 __all__ = [
     "BLANKS", "RUNAWAY_QUOTE", "WORD_END", "AccessLogSplitter", "Adder", "Automaton", "AutomatonSearch", "Batch",
-    "BucketReader", "BucketWriter", "CellFilter", "CellForms", "CharacterTable", "Collector", "ColumnSplitter",
-    "CountAdder", "CountRanker", "DecimalAdder", "DelimitedSplitter", "EmptyingRule", "Extreme", "FieldCounter",
-    "FoldAccumulator", "Folded", "GroupLimiter", "GroupRanker", "GroupedCounter", "HashCollector", "JsonSplitter",
-    "KeyFieldOrder", "KeyFieldPartitioner", "LastCellCounter", "LineReader", "LineSplitter", "MapMachine", "MeanAdder",
-    "Merge", "MethodCaller", "NgramCounter", "Normalizer", "Operator", "PaddingAdder", "PairSplitter", "PairWriter",
-    "ParagraphSplitter", "Partitioner", "Ranker", "ReduceMachine", "Regex", "Router", "RowCounter", "Sink", "Splitter",
-    "TextCounter", "TextWriter", "Unwrapper", "Values", "WholeSplitter", "WordCounter", "WordMapper", "WordNeedsLine",
-    "WordSet", "add_postings", "add_rows", "as_line", "bytes_in_lines", "check_partition_names", "check_summable",
-    "copy_merged", "copy_pairs", "count_filled_lines", "count_lines", "drain_lines", "end_of_last_blank_line",
-    "first_group", "has_closed_gap", "hash_partition", "holds_utf8", "is_clean_utf8", "is_inert", "is_utf8",
-    "key_bytes", "map_records", "may_have_too_many_marks", "may_hold_pairs", "measure_pairs", "needs_no_normalising",
-    "partition_prefix", "postings_row", "read_into", "read_pairs", "readable", "with_lf",
+    "BucketReader", "BucketWriter", "CellFilter", "CellForms", "CharacterMapper", "CharacterTable", "Collector",
+    "ColumnSplitter", "CountAdder", "CountRanker", "DecimalAdder", "DelimitedSplitter", "EmptyingRule", "Extreme",
+    "FieldCounter", "FoldAccumulator", "Folded", "GroupLimiter", "GroupRanker", "GroupedCounter", "HashCollector",
+    "JsonSplitter", "KeyFieldOrder", "KeyFieldPartitioner", "LastCellCounter", "LineReader", "LineSplitter",
+    "MapMachine", "MatchCounter", "MeanAdder", "Merge", "MethodCaller", "NgramCounter", "Normalizer", "OnceCounter",
+    "Operator", "PaddingAdder", "PairSplitter", "PairWriter", "ParagraphSplitter", "Partitioner", "PatternCounter",
+    "Ranker", "ReduceMachine", "Regex", "Router", "RowCounter", "Sink", "Splitter", "TextCounter", "TextWriter",
+    "Unwrapper", "Values", "WholeSplitter", "WordCounter", "WordMapper", "WordNeedsLine", "WordSet", "add_postings",
+    "add_rows", "as_line", "bytes_in_lines", "check_partition_names", "check_summable", "copy_merged", "copy_pairs",
+    "count_filled_lines", "count_lines", "drain_lines", "end_of_last_blank_line", "first_group", "has_closed_gap",
+    "hash_partition", "holds_utf8", "is_clean_utf8", "is_inert", "is_utf8", "key_bytes", "map_records",
+    "may_have_too_many_marks", "may_hold_pairs", "measure_pairs", "needs_no_normalising", "partition_prefix",
+    "postings_row", "read_into", "read_pairs", "readable", "with_lf",
 ]  # fmt: skip

@@ -3,7 +3,6 @@
 cdef extern from *:
     ctypedef unsigned long long uint128 "__uint128_t"
     unsigned int trailing_zeros "__builtin_ctzll" (unsigned long long) noexcept nogil
-    int count_ones "__builtin_popcountll" (unsigned long long) noexcept nogil
     int leading_zeros "__builtin_clzll" (unsigned long long) noexcept nogil
     unsigned long long swap_bytes "__builtin_bswap64" (unsigned long long) noexcept nogil
     bint add_overflows "__builtin_saddll_overflow" (long long, long long, long long *) noexcept nogil

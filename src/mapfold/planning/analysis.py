@@ -11,7 +11,7 @@ from typing import Any
 from ..compiler import NotCompilable, Program, compile_mapper, compile_reducer
 from ..compiler.calls import own_nodes
 from ..compiler.flow import INTS, ONE, value_kinds
-from ..compiler.shortcuts import Needs, reducer_needs, takes_words_apart
+from ..compiler.shortcuts import Needs, reducer_needs, takes_characters_apart, takes_words_apart, without_first_strip
 from ..components import Component, Fold, Split
 from ..kernels import Adder, Extreme, FoldAccumulator, PaddingAdder
 from ..support.syntax import definition_of
@@ -51,8 +51,11 @@ class Analysis:
         program = self.mapping
         if planned.when is Compiling.OR_FAIL and not isinstance(program, Program):
             raise cannot_compile(self.step.mapper, program or "it is not a Python function")
-        if isinstance(program, Program) and self.step.reducer and takes_words_apart(program) and self._gives_ints():
-            return planned._replace(remark="it takes each word of a line on its own")
+        if isinstance(program, Program) and self.step.reducer and self._gives_ints():
+            if takes_characters_apart(without_first_strip(program) or program):
+                return planned._replace(remark="it takes each character of a line on its own")
+            if takes_words_apart(program):
+                return planned._replace(remark="it takes each word of a line on its own")
         return _outcome(planned, program)
 
     def reducer(self, planned: Compiled) -> Compiled:

@@ -5,12 +5,13 @@ from typing import Any
 
 from ..compiler import NotCompilable, compile_mapper, compile_reducer
 from ..compiler.flow import INTS, ONE, value_kinds
-from ..compiler.shortcuts import takes_words_apart
+from ..compiler.program import Program
+from ..compiler.shortcuts import takes_characters_apart, takes_words_apart, without_first_strip
 from ..components import Shape, Split
-from ..kernels import Batch, MapMachine, Merge, Operator, ReduceMachine, Sink, WordMapper
+from ..kernels import Batch, CharacterMapper, MapMachine, Merge, Operator, ReduceMachine, Sink, WordMapper
 from ..planning.plan import Compiling, PhysicalStep
 from ..planning.steps import Compilable, cannot_compile
-from ..tokens.regex_nodes import WHITE_SPACE
+from ..tokens.spaces import WHITE_SPACE
 from .map_result import MapResult
 
 _LEAST_ROOM = 1 << 16
@@ -54,14 +55,26 @@ class CompiledMapper(Operator):
         program = compile_mapper(
             mapper.function, mapper.counters, step.reducer is not None and not step.group_by and not step.partitioner
         )
-        self.machine = machine = MapMachine(program, self.target, max(self.budget // 2, _LEAST_ROOM), self.shape)
-        if self.by_words and self.shape is Shape.LINE and takes_words_apart(program):
-            kinds = value_kinds(program)
-            is_unordered = (kinds <= INTS or all(type(kind) is int for kind in kinds)) and machine.takes_any_order(
-                kinds <= {ONE}
-            )
-            if is_unordered and machine.gives_nothing_for(WHITE_SPACE.encode()):
-                self.words = WordMapper(machine, self.budget // 2)
+        self.machine = self._machine_for(program)
+        if self.by_words and self.shape is Shape.LINE:
+            self.words = self._counting_first(program, self.machine)
+
+    def _machine_for(self, program: Program) -> MapMachine:
+        return MapMachine(program, self.target, max(self.budget // 2, _LEAST_ROOM), self.shape)
+
+    def _counting_first(self, program: Program, machine: MapMachine) -> WordMapper | None:
+        kinds, spaces = value_kinds(program), WHITE_SPACE.encode()
+        gives_ints = kinds <= INTS or all(type(kind) is int for kind in kinds)
+        if not gives_ints or not machine.takes_any_order(kinds <= {ONE}):
+            return None
+        unstripped = without_first_strip(program)
+        if takes_characters_apart(unstripped or program) and (
+            not unstripped or self._machine_for(unstripped).gives_nothing_for(spaces)
+        ):
+            return CharacterMapper(machine, any(each.name == "map_characters" for each in program.instructions))
+        if takes_words_apart(program) and machine.gives_nothing_for(spaces):
+            return WordMapper(machine, self.budget // 2)
+        return None
 
     def run(self, batch: Batch) -> Iterator[Any]:
         assert self.machine

@@ -1,12 +1,13 @@
 """What it means for a phrase to occur in a text."""
 
+import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, cached_property, lru_cache
 from itertools import chain, pairwise
 from typing import Any
 
-from ..kernels import Unwrapper, has_closed_gap, needs_no_normalising, with_lf
+from ..kernels import CharacterTable, MatchCounter, Unwrapper, has_closed_gap, needs_no_normalising, with_lf
 from .composing import composed, has_too_many_marks, in_nfc
 from .needles import Needles
 from .patterns import compiled
@@ -18,6 +19,9 @@ _TWINS = {b"`": "\u1fef".encode(), b"K": "\u212a".encode()}
 _DOTTED_I = "İ".casefold().encode()
 _SPACE, _LF = b" \n"
 BARRIER = b"\xff"  # not UTF-8, so it is in no phrase
+_FULLY_FOLDED = "(?fi)"
+# The machine folds each character to one. Past ASCII, and so in a set that reaches there, one may fold to several.
+_MAY_FOLD_TO_SEVERAL = r"[^\0-\x7f]|\\[xu]|\[(?:\^|\]?[^]]*\\)"
 _CONTEXT = 6  # the bytes on each side of a line break that decide whether a phrase might span it
 
 
@@ -173,29 +177,63 @@ class Patterns(PhraseSet):
 
             edge = f"(?:(?<!{WORD_CHARACTER})|(?!{WORD_CHARACTER}))"
             checked = [compiled(f"{edge}(?:{pattern}){edge}").pattern for pattern in checked]
-        self.patterns = [f"(?fi){pattern}" for pattern in checked] if ignore_case else checked
+        self.patterns = [f"{_FULLY_FOLDED}{pattern}" for pattern in checked] if ignore_case else checked
 
     def scan(self, wrapped: bool) -> Scan:
-        return _PatternScan(list(map(compiled, self.patterns)))
+        return _PatternScan(self.patterns)
+
+
+@lru_cache(1 << 12)
+def _counter_of(pattern: str) -> tuple[MatchCounter, bool] | None:
+    """What counts a pattern on the machine, and whether it could miss a match in text that is not composed."""
+    from .pattern_nodes import for_machine
+
+    is_folded = pattern.startswith(_FULLY_FOLDED)
+    if is_folded and re.search(_MAY_FOLD_TO_SEVERAL, pattern):
+        return None
+    found = for_machine(f"(?i){pattern.removeprefix(_FULLY_FOLDED)}" if is_folded else pattern)
+    if found is None or found.can_be_empty:
+        return None
+    odd = CharacterTable(lambda each: len(each.casefold()) > 1 or each in "ı") if is_folded else None
+    clues = [clue.encode() for clue in found.clues]
+    may_be_made = any(not clue.isascii() or any(sign in clue for sign in (b";", *_TWINS)) for clue in clues)
+    return MatchCounter(found.regex, clues, odd), may_be_made
 
 
 class _PatternScan(Scan):
-    def __init__(self, patterns: list[Any]) -> None:
+    def __init__(self, patterns: list[str]) -> None:
         self.patterns = patterns
         self.counts: defaultdict[int, int] = defaultdict(int)
 
     def texts(self, texts: Sequence[str]) -> None:
         texts = list(map(composed, texts))
-        for place, pattern in enumerate(self.patterns):
-            matches = (match for text in filter(pattern.search, texts) for match in pattern.finditer(text))
-            if found := sum(match.end() > match.start() for match in matches):
-                self.counts[place] += found
+        for place in range(len(self.patterns)):
+            self._count_by_library(place, texts)
+
+    def _count_by_library(self, place: int, texts: Iterable[str]) -> None:
+        pattern = compiled(self.patterns[place])
+        matches = (match for text in filter(pattern.search, texts) for match in pattern.finditer(text))
+        if found := sum(match.end() > match.start() for match in matches):
+            self.counts[place] += found
 
     def joined(self, texts: bytes | bytearray) -> None:
-        self.texts([text.decode() for text in texts.split(BARRIER)[:-1]])
+        self._count(texts, BARRIER)
 
     def lines(self, block: bytearray, apart: bool) -> None:
-        self.texts(with_lf(block).decode().removesuffix("\n").split("\n"))
+        self._count(with_lf(block), b"\n")
+
+    def _count(self, texts: bytes | bytearray, separator: bytes) -> None:
+        in_nfc_form = cache(lambda: _composed(texts))
+        each_text = cache(lambda: [text.decode() for text in in_nfc_form().split(separator) if text])
+        for place, pattern in enumerate(self.patterns):
+            if (fast := _counter_of(pattern)) is None:
+                self._count_by_library(place, each_text())
+                continue
+            counter, needs_composing = fast
+            left: list[bytes] = []
+            if found := counter.count(in_nfc_form() if needs_composing else texts, separator[0], left):
+                self.counts[place] += found
+            self._count_by_library(place, (composed(text.decode()) for text in left))
 
     def finish(self) -> list[tuple[int, int]]:
         counts, self.counts = self.counts, defaultdict(int)
@@ -211,6 +249,12 @@ def _normal(text: bytes | bytearray, signs: Sequence[bytes] | None = None) -> by
     for space in _NO_BREAK_SPACES:
         if stringzilla.contains(text, space):
             text = text.replace(space, b" ")
+    return _composed(text)
+
+
+def _composed(text: bytes | bytearray) -> bytes | bytearray:
+    import stringzilla
+
     # stringzilla knows more characters than Python may, so it can only say that there is nothing to do.
     is_composed = needs_no_normalising(text) or stringzilla.utf8_find_denormalized(text, "NFC") is None
     return text if is_composed else _by_python(in_nfc, text)

@@ -10,18 +10,16 @@ from re import _compiler, _parser  # type: ignore[attr-defined]
 from typing import Any, NamedTuple
 
 from ..kernels import CharacterTable, Regex
+from .spaces import WHITE_SPACE
 
-WHITE_SPACE = "\t\n\v\f\r\x1c\x1d\x1e\x1f \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(
-    map(chr, range(0x2000, 0x200B))
-)
 END, TEXT, RUN, MARK, EITHER, START, STOP, BOUNDARY, LOOK = range(9)
 _REPEATS = {"MAX_REPEAT": 0, "MIN_REPEAT": 1, "POSSESSIVE_REPEAT": 2}  # greedy, lazy and possessive
 _POSSESSIVE = 2
 _ONE_CHARACTER = ("LITERAL", "NOT_LITERAL", "ANY", "IN")
 _MOST_NODES = 1000
 _MOST_GROUPS = 31
-# What the `regex` library may read otherwise than `re`: POSIX classes, set operations, fuzzy matches and most flags.
-_OTHER_SYNTAX = r"\[[:[]|--|&&|\|\||~~|\{(?!\d+,?\d*\})|\(\?(?![:=!]|<[=!]|P<|i\))"
+_MOST_CLUES = 16
+STAND_IN = 0xF0000  # where a plane of private characters starts
 
 Holds = Callable[[str], object]
 
@@ -41,6 +39,7 @@ class Translated(NamedTuple):
     can_be_empty: bool
     stays_in_words: bool  # no match holds white space, or depends on what lies beyond some
     is_one_class: bool
+    clues: list[str]  # every match holds one of these texts, if there are any
 
 
 class _Unsupported(Exception):
@@ -48,11 +47,16 @@ class _Unsupported(Exception):
 
 
 @functools.lru_cache(64)
-def translated(pattern: re.Pattern[str]) -> Translated | None:
-    """None if it has something that the machine does not match, such as a reference to a group."""
+def translated(
+    pattern: re.Pattern[str], classes: tuple[Holds, ...] = (), word: Holds | None = None
+) -> Translated | None:
+    """None if it has something that the machine does not match, such as a reference to a group.
+
+    The characters from STAND_IN on stand for the `classes`. `word` says what \\b takes for part of a word.
+    """
     if not isinstance(pattern.pattern, str) or pattern.groups > _MOST_GROUPS:
         return None
-    tree, graph = _parser.parse(pattern.pattern, pattern.flags), _Graph()
+    tree, graph = _parser.parse(pattern.pattern, pattern.flags), _Graph(classes, word)
     try:
         first = graph.sequence(tree, graph.add(Node(END)), tree.state.flags)
     except (_Unsupported, RecursionError):
@@ -67,23 +71,7 @@ def translated(pattern: re.Pattern[str]) -> Translated | None:
     ]
     regex = Regex(nodes, first, pattern.groups, dict(pattern.groupindex), opening)
     is_one_class = [node.kind for node in nodes] == [END, RUN] and nodes[1].least == 1
-    return Translated(regex, can_be_empty, all(map(_stays_in_words, graph.nodes)), is_one_class)
-
-
-@functools.lru_cache(64)
-def cell_search(pattern: str) -> tuple[Regex | None, bool]:
-    """What finds a pattern of the `regex` library for it, if anything, and whether only in printable ASCII.
-
-    Beyond that, the two libraries differ on what is a letter, a digit, a space and a capital.
-    """
-    has_classes = bool(re.search(r"\\[A-Za-z]|\(\?i", pattern))
-    if re.search(_OTHER_SYNTAX, pattern) or (has_classes and not pattern.isascii()):
-        return None, False
-    try:
-        found = translated(re.compile(pattern))
-    except (re.error, RecursionError, OverflowError):
-        return None, False
-    return found.regex if found else None, has_classes
+    return Translated(regex, can_be_empty, all(map(_stays_in_words, graph.nodes)), is_one_class, graph.clues(first))
 
 
 def _stays_in_words(node: Node) -> bool:
@@ -95,7 +83,8 @@ def _stays_in_words(node: Node) -> bool:
 class _Graph:
     """Nodes are added from the end of the pattern, so that each knows the one that follows it."""
 
-    def __init__(self) -> None:
+    def __init__(self, classes: tuple[Holds, ...], word: Holds | None) -> None:
+        self.stand_ins, self.word = {chr(code): holds for code, holds in enumerate(classes, STAND_IN)}, word
         self.nodes: list[Node] = []
         self.classes: dict[tuple[str, int], Holds] = {}
         self.looks = 0  # how many lookarounds the item in hand is inside
@@ -109,7 +98,8 @@ class _Graph:
     def sequence(self, items: Any, then: int, flags: int) -> int:
         text = ""
         for code, detail in reversed(list(items)):
-            if code.name == "LITERAL" and not flags & re.IGNORECASE and not 0xD800 <= detail <= 0xDFFF:
+            is_literal = code.name == "LITERAL" and not flags & re.IGNORECASE and not 0xD800 <= detail <= 0xDFFF
+            if is_literal and chr(detail) not in self.stand_ins:
                 text = chr(detail) + text
             else:
                 then, text = self.item(code, detail, self.text(text, then), flags), ""
@@ -137,7 +127,9 @@ class _Graph:
             self.looks -= 1
             return self.add(Node(LOOK, code.name == "ASSERT", then, inside, detail[1].getwidth()[0] * (detail[0] < 0)))
         if code.name == "AT" and detail.name == "AT_BOUNDARY":
-            return self.add(Node(BOUNDARY, next=then, subject=re.compile(r"\w", flags & re.ASCII).fullmatch))
+            return self.add(
+                Node(BOUNDARY, next=then, subject=self.word or re.compile(r"\w", flags & re.ASCII).fullmatch)
+            )
         in_lines = bool(flags & re.MULTILINE)
         anchors = {"AT_BEGINNING": (START, in_lines), "AT_BEGINNING_STRING": (START, 0)}
         anchors |= {"AT_END": (STOP, 1 + in_lines), "AT_END_STRING": (STOP, 0)}
@@ -171,11 +163,17 @@ class _Graph:
             first = self.sequence(items, first, flags)
         return first
 
+    def class_of(self, item: Any, flags: int) -> Holds:
+        state = _parser.State()
+        state.flags = flags
+        holds: Holds = _compiler.compile(_parser.SubPattern(state, [item])).fullmatch
+        if not (meant := [each for stand_in, each in self.stand_ins.items() if holds(stand_in)]):
+            return holds
+        return lambda one: (holds(one) and one not in self.stand_ins) or any(each(one) for each in meant)
+
     def run(self, item: Any, least: int, most: int, manner: int, then: int, flags: int) -> int:
         if (repr(item), flags) not in self.classes:
-            state = _parser.State()
-            state.flags = flags
-            self.classes[repr(item), flags] = _compiler.compile(_parser.SubPattern(state, [item])).fullmatch
+            self.classes[repr(item), flags] = self.class_of(item, flags)
         holds, after = self.classes[repr(item), flags], self.nodes[then]
         while after.kind == MARK:
             after = self.nodes[after.next]
@@ -193,3 +191,24 @@ class _Graph:
             yield from self.openers(node.other)
         if node.kind not in (TEXT, RUN, END) or (node.kind == RUN and not node.least):
             yield from self.openers(node.next)
+
+    def clues(self, first: int) -> list[str]:
+        """A few texts, as long as can be, such that no match can do without them all."""
+        texts = sorted({node.subject for node in self.nodes if node.kind == TEXT}, key=lambda text: (len(text), text))
+        if len(texts) > _MOST_CLUES or self.can_end_without(first, texts):
+            return []
+        for text in texts.copy():
+            if not self.can_end_without(first, others := [each for each in texts if each != text]):
+                texts = others
+        return texts
+
+    def can_end_without(self, first: int, texts: list[str]) -> bool:
+        reached, waiting = set(), [first]
+        while waiting:
+            node = self.nodes[at := waiting.pop()]
+            if node.kind == END:
+                return True
+            if at not in reached and not (node.kind == TEXT and node.subject in texts):
+                reached.add(at)
+                waiting += [node.next, node.other] if node.kind == EITHER else [node.next]
+        return False

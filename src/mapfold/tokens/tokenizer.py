@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import chain, islice, repeat, tee
 from operator import itemgetter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from unicodedata import category, is_normalized, normalize
 
 from ..errors import UsageError
@@ -28,6 +28,9 @@ from .scripts import (
     jieba_without,
 )
 from .stop_languages import function_words
+
+if TYPE_CHECKING:
+    from .regex_nodes import Translated
 
 KINDS = ("words", "space", "chars")
 STOP = ""  # among tokens, a place that no n-gram spans
@@ -158,7 +161,10 @@ class Tokenizer:
         return self._by_rule(self._readable(record))
 
     def _by_rule(self, line: str) -> Iterable[str]:
-        tokens, stopwords = self._tokens(self._cleaned(line)), self.stopwords
+        return self._kept(self._tokens(self._cleaned(line)))
+
+    def _kept(self, tokens: Iterable[str]) -> Iterable[str]:
+        stopwords = self.stopwords
         if self.min_length > 1:
             tokens = (token if len(token) >= self.min_length else STOP for token in tokens)
         return tokens if stopwords is None else (STOP if token in stopwords else token for token in tokens)
@@ -230,6 +236,19 @@ class Tokenizer:
         return Normalizer(
             self._describe, self._cut_chinese, self._normal_text, self.stopwords, is_words, lower, self.min_length
         )
+
+    @cached_property
+    def machine_pattern(self) -> "Translated | None":
+        if self.pattern is None:
+            return None
+        from .pattern_nodes import for_machine
+
+        found = for_machine(self.pattern)
+        return None if found is None or found.can_be_empty else found
+
+    def token_of(self, match: str) -> str:
+        """What a match of the pattern is counted as, or STOP."""
+        return next(iter(self._kept([self.normal_form(match)])))
 
     def _in_portions(self, record: str, split: Callable[[str], list[str]]) -> Iterable[str]:
         """What `by_rule` gives, with `split` to take normal text apart."""

@@ -147,18 +147,16 @@ class Condition(NamedTuple):
     def orders(self) -> bool:
         return self.sign in _ORDERINGS
 
-    @property
-    def comparison(self) -> tuple[object, tuple[bool, ...]]:
-        """The `bound` and the `outcomes` of a `CellFilter`."""
+    def for_kernel(self, column: int) -> CellFilter:
         if "~" in self.sign:
-            from ...tokens.regex_nodes import cell_search
+            from ...tokens.pattern_nodes import for_machine
 
-            return cell_search(self.value), (self.sign != "~", self.sign == "~")
+            found = for_machine(self.value)
+            return CellFilter(column, self.__call__, (self.sign != "~", self.sign == "~"), regex=found and found.regex)
         number = _number(self.value) if self.orders else None
         outcomes = tuple(_COMPARISONS[self.sign](order, 0) for order in (-1, 0, 1))
-        if self.orders and _iso_time(self.value):
-            return (None, False), outcomes  # no shortcut, since each cell must be seen to be a date
-        return self.value if number is None else float(number), outcomes
+        bound, is_date = self.value if number is None else float(number), self.orders and bool(_iso_time(self.value))
+        return CellFilter(column, self.__call__, outcomes, bound, is_date=is_date)
 
     def __call__(self, cell: str) -> bool:
         cell = normal(cell)
@@ -199,7 +197,7 @@ class Selection(NamedTuple):
         tests = list(zip(columns, self.conditions, strict=False))
         for column, condition in tests:
             if (column, condition) not in shared:
-                shared[column, condition] = CellFilter(column, condition.__call__, *condition.comparison)
+                shared[column, condition] = condition.for_kernel(column)
         return [shared[test] for test in tests], columns[len(tests) :] or None
 
     def record(self, cells: tuple[Any, ...]) -> tuple[str, ...] | None:

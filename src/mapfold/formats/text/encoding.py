@@ -60,6 +60,7 @@ def _euro_or(errors: str, error: Any) -> Any:
     return ("€", error.start + 1) if error.object[error.start] == 0x80 else codecs.lookup_error(errors)(error)
 
 
+# A surrogate is written as bytes that are not UTF-8, so the line that holds it is a bad record like any other.
 codecs.register_error(SPOIL, lambda error: ("\ud800", error.end))
 for _errors in (*ERRORS, SPOIL):
     codecs.register_error(f"mapfold.euro.{_errors}", functools.partial(_euro_or, _errors))
@@ -100,10 +101,6 @@ def undecodable(error: UnicodeDecodeError, encoding: str, key: object, head: byt
         return BadRecord(f"the file is {kind}", key)
     culprit = error.object[error.start : error.end].hex(" ")
     return BadRecord(f"the bytes {culprit} are not {encoding} text. {_REMEDY}", key)
-
-
-# A surrogate is written as bytes that are not UTF-8, so the line that holds it is a bad record like any other.
-codecs.register_error(SPOIL, lambda error: ("\ud800", error.end))
 
 
 class AsUtf8(io.RawIOBase):

@@ -1,6 +1,6 @@
 """Reading the characters of valid UTF-8."""
 
-from cython import Py_ssize_t, cfunc, exceptval, inline, p_uchar, uint
+from cython import Py_ssize_t, bint, cfunc, exceptval, inline, p_uchar, uchar, uint
 
 
 @cfunc
@@ -28,3 +28,15 @@ def code_at(at: p_uchar) -> uint:
     if at[0] < 0xF0:
         return (at[0] & 0x0F) << 12 | (at[1] & 0x3F) << 6 | at[2] & 0x3F
     return (at[0] & 0x07) << 18 | (at[1] & 0x3F) << 12 | (at[2] & 0x3F) << 6 | at[3] & 0x3F
+
+
+@cfunc
+@inline
+@exceptval(check=False)
+def is_all_ascii(text: p_uchar, length: Py_ssize_t) -> bint:
+    """It reads nothing past the text."""
+    seen: uchar = 0
+    index: Py_ssize_t
+    for index in range(length):
+        seen |= text[index]
+    return seen < 0x80

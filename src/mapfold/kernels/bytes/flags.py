@@ -24,6 +24,16 @@ def gather_flags(flags: p_uchar) -> ulonglong:
 @cfunc
 @inline
 @exceptval(check=False)
+def count_ones(bits: ulonglong) -> Py_ssize_t:
+    """Adds neighbouring bits, then pairs, then fours, then bytes. The builtin is a call on the oldest x86."""
+    bits -= bits >> 1 & cast(ulonglong, 0x5555555555555555)
+    bits = (bits & cast(ulonglong, 0x3333333333333333)) + (bits >> 2 & cast(ulonglong, 0x3333333333333333))
+    return (bits + (bits >> 4) & cast(ulonglong, 0x0F0F0F0F0F0F0F0F)) * cast(ulonglong, 0x0101010101010101) >> 56
+
+
+@cfunc
+@inline
+@exceptval(check=False)
 def is_between(byte: uchar, first: uchar, last: uchar) -> uchar:
     """One comparison does for two, because a byte below `first` wraps round to a large one."""
     return cast(uchar, cast(uchar, byte - first) <= cast(uchar, last - first))

@@ -27,11 +27,11 @@ from cython import (
     ulonglong,
 )
 from cython.cimports.libc.string import memchr
-from cython.cimports.mapfold.kernels.c import PyByteArray_FromStringAndSize, trailing_zeros
+from cython.cimports.mapfold.kernels.c import PyByteArray_FromStringAndSize, PyUnicode_DecodeUTF8, trailing_zeros
 
 from ..bytes.buffer import Buffer
 from ..bytes.flags import PADDING, non_space_bits, word_bits
-from ..codec.sink import Sink
+from ..codec.sink import Sink, count_pair
 from ..codec.writers import CR, LF
 from ..scan.batch import Batch, Operator
 from ..scan.cells import Cell, bytes_of, cell_at
@@ -133,6 +133,21 @@ class ByteCounter(Operator):
 
     @cfunc
     @final
+    @inline
+    @exceptval(-1)
+    def give_word(self, word: p_uchar, length: Py_ssize_t, count: longlong, is_total: bint) -> Py_ssize_t:
+        """With `is_total`, it lies in a Buffer, and will not come again soon."""
+        self.saved += count - 1
+        if self.path is not None:
+            self.sink.stage(PyUnicode_DecodeUTF8(cast(p_char, word), length, cython.NULL), (self.path, count))
+        elif is_total:
+            self.sink.stage_total(word, length, count)
+        else:
+            self.sink.stage_count(word, length, count)
+        return count_pair(self.sink, False)
+
+    @cfunc
+    @final
     @exceptval(-1)
     def empty(self) -> Py_ssize_t:
         table: Table = self.table
@@ -151,10 +166,11 @@ class TextCounter(ByteCounter):
 
     joined: Buffer
     separator = declare(bytes, visibility="public")  # ends each cell
+    row_end: bytes  # follows the last cell's separator
     gap = declare(bytes, visibility="public")  # takes the place of a row that is left to the mapper
 
     def __cinit__(self) -> None:
-        self.joined, self.separator, self.gap = Buffer(), b"\n", b""
+        self.joined, self.separator, self.row_end, self.gap = Buffer(), b"\n", b"", b""
 
     def can_take(self, text: bytearray) -> bool:
         """False if the mapper might refuse some record of it."""
@@ -225,4 +241,5 @@ class TextCounter(ByteCounter):
             else:
                 self.joined.put(cell.data, cell.length)
             self.joined.put_bytes(self.separator)
+        self.joined.put_bytes(self.row_end)
         return True

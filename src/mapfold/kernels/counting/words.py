@@ -13,25 +13,29 @@ from cython import (
     final,
     inline,
     longlong,
-    p_char,
     p_uchar,
     pointer,
+    sizeof,
     uchar,
     ulonglong,
 )
 from cython.cimports.libc.string import memchr, memmove
-from cython.cimports.mapfold.kernels.c import PyUnicode_DecodeUTF8, trailing_zeros
+from cython.cimports.mapfold.kernels.c import trailing_zeros
 
 from ..bytes.buffer import Buffer, extend
 from ..bytes.flags import PADDING, gather_flags
 from ..codec.keys import MAX_KEY_BYTES
-from ..codec.sink import Sink, count_pair
+from ..codec.sink import Sink
 from ..codec.writers import LF
-from ..shuffle.table import Probe, Table
+from ..scan.cells import seek_byte
+from ..scan.lines import with_lf
+from ..shuffle.table import Probe, Slot, Table, find_slot
 from .counters import TextCounter
 from .normalizer import LONGEST_SPELLED, SPACE, Normalizer, as_line, without_codes
 
 PORTION = 4 * LONGEST_SPELLED
+RECORDS_AT_ONCE = declare(cython.const[Py_ssize_t], 1 << 13)  # in bytes
+BYTES_FOR_A_BYTE = 32  # about the most that a table takes, for each byte of text
 
 
 @cclass
@@ -73,19 +77,6 @@ class WordCounter(TokenCounter):
             word += size + 1
         return 0
 
-    @cfunc
-    @inline
-    @exceptval(-1)
-    def give_word(self, word: p_uchar, length: Py_ssize_t, count: longlong, is_most_of_chunk: bint) -> Py_ssize_t:
-        self.saved += count - 1
-        if self.path is not None:
-            self.sink.stage(PyUnicode_DecodeUTF8(cast(p_char, word), length, cython.NULL), (self.path, count))
-        elif is_most_of_chunk:
-            self.sink.stage_total(word, length, count)
-        else:
-            self.sink.stage_count(word, length, count)
-        return count_pair(self.sink, False)
-
     def as_one_line(self, text: bytes) -> bytes | bytearray:
         return text if text.isascii() else TokenCounter.as_one_line(self, text)  # a line break ends a word anyway
 
@@ -105,7 +96,6 @@ def ending_bits(text: p_uchar) -> ulonglong:
     return gather_flags(flags)
 
 
-@final
 @cclass
 class NgramCounter(TokenCounter):
     n: Py_ssize_t
@@ -118,12 +108,7 @@ class NgramCounter(TokenCounter):
     @cfunc
     @exceptval(-1)
     def give(self, chunk: p_uchar, length: Py_ssize_t, count: longlong) -> Py_ssize_t:
-        self.saved += count - 1
-        if self.path is None:
-            self.sink.stage_total(chunk, length, count)
-        else:
-            self.sink.stage(PyUnicode_DecodeUTF8(cast(p_char, chunk), length, cython.NULL), (self.path, count))
-        return count_pair(self.sink, False)
+        return self.give_word(chunk, length, count, True)
 
     def can_take(self, block: bytearray) -> bool:
         longest = min(len(block), self.n * PORTION)  # the normalizer takes no token that is longer than a portion
@@ -142,9 +127,20 @@ class NgramCounter(TokenCounter):
     @exceptval(-1)
     def count_portion(self, block: bytearray) -> Py_ssize_t:
         """`text` holds the last tokens of the portion before, too few for an n-gram, and is left with this one's."""
-        self.starts.size = 0
         block += PADDING
         self.normalizer.write(self.text, block, len(block) - len(PADDING), True)
+        return self.count_normal_text()
+
+    @cfunc
+    @exceptval(-1)
+    def count_ngrams(self, probes: pointer[Probe], count: Py_ssize_t) -> Py_ssize_t:
+        return self.count_probes(probes, count)
+
+    @cfunc
+    @final
+    @exceptval(-1)
+    def count_normal_text(self) -> Py_ssize_t:
+        self.starts.size = 0
         length: Py_ssize_t = self.text.size
         self.text.put_bytes(bytes(64))
         text: p_uchar = self.text.data
@@ -175,7 +171,67 @@ class NgramCounter(TokenCounter):
                 in_a_row &= -(text[starts[index] - 1] == SPACE)
             for index in range(found):
                 table.aim(address(probes[index]), text + edges[2 * index], edges[2 * index + 1] - edges[2 * index])
-            self.count_probes(probes, found)
+            self.count_ngrams(probes, found)
         self.text.size = length - starts[max(count - n, 0)]
         memmove(text, text + length - self.text.size, self.text.size)
+        return 0
+
+
+@final
+@cclass
+class OnceCounter(NgramCounter):
+    """Counts the records that hold each n-gram. A slot's `serial` is the last record that it was counted for.
+
+    A record ends in LF, and with `has_cells` each of its cells in CR.
+    """
+
+    has_cells: bint
+    ends: Buffer  # where each record ends in `text`
+    next_end: pointer[Py_ssize_t]
+    record: cython.uint
+
+    def __init__(self, sink: Sink, budget: int, by_path: bint, normalizer: Normalizer, n: int, has_cells: bint) -> None:
+        NgramCounter.__init__(self, sink, budget, by_path, normalizer, n)
+        self.has_cells, self.ends = has_cells, Buffer()
+        if has_cells:
+            self.separator, self.row_end = b"\r", b"\n"
+
+    def can_take(self, block: bytearray) -> bool:
+        """The table is emptied only between records, so it must have room for all of one."""
+        fits = len(block) <= max(self.rule.budget // BYTES_FOR_A_BYTE, PORTION)
+        return fits and NgramCounter.can_take(self, block)
+
+    def count(self, block: bytearray) -> None:
+        block = without_codes(block if self.has_cells else with_lf(block), self.normalizer.words)
+        length: Py_ssize_t = len(block)
+        block += PADDING
+        at: p_uchar = block
+        end: p_uchar = at + length
+        while at < end:
+            self.text.size = self.ends.size = 0
+            while at < end and self.text.size < RECORDS_AT_ONCE:
+                stop: p_uchar = seek_byte(at, end, LF)
+                self.normalizer.write(self.text, at, stop - at, True)
+                cast(pointer[Py_ssize_t], extend(self.ends, sizeof(Py_ssize_t)))[0] = self.text.size
+                at = stop + 1
+            if self.rule.is_due(self.table, RECORDS_AT_ONCE // 2, 0, 0):
+                self.empty()
+            self.next_end = cast(pointer[Py_ssize_t], self.ends.data)
+            self.record += 1
+            self.count_normal_text()
+
+    @cfunc
+    @exceptval(-1)
+    def count_ngrams(self, probes: pointer[Probe], count: Py_ssize_t) -> Py_ssize_t:
+        table: Table = self.table
+        table.make_room(count)
+        table.fetch_long_keys(probes, count)
+        index: Py_ssize_t
+        for index in range(count):
+            while probes[index].data - self.text.data >= self.next_end[0]:
+                self.next_end += 1
+                self.record += 1
+            slot: pointer[Slot] = find_slot(table, probes + index)
+            slot.amount += (slot.serial != self.record) | (slot.amount == 0)
+            slot.serial = self.record
         return 0

@@ -31,7 +31,7 @@ from cython.cimports.mapfold.kernels.machine.layout import Instruction, Operatio
 from mapfold.errors import PairError
 
 from ..bytes.buffer import Buffer, copy_bytes, extend, load_word
-from ..codec.keys import KEY_STR, MAX_KEY_BYTES, put_key
+from ..codec.keys import KEY_STR, MAX_KEY_BYTES
 from ..codec.sink import Sink, drain_pairs
 from ..codec.values import SHOWN_KEY, read_value, skip_value
 from ..codec.writers import Writer
@@ -42,7 +42,7 @@ from ..shuffle.partitions import Partitioner, partition_hash
 from ..shuffle.table import Probe, Slot, Table, find_slot, slots_in_use
 from .comparing import hash_value
 from .objects import NeedsInterpreter, load_object
-from .stored import given_object, holds_only_numbers, write_key, write_value
+from .stored import given_object, holds_only_numbers, write_key, write_key_as_object, write_value
 from .workspace import IS_FLOAT, IS_INT, IS_OPAQUE, IS_STR, IS_TUPLE, OPERATIONS, Workspace, define
 
 MOST_WAITING_PAIRS = declare(cython.const[Py_ssize_t], 1 << 16)
@@ -188,8 +188,7 @@ def op_add_to_counter(s: pointer[Instruction], m: Machine) -> pointer[Instructio
         return NULL
     amount: longlong = s.b.data.whole * max(m.weight, 1)
     m.counts.put(cast(p_uchar, address(amount)), 8)
-    write_value(m.counts, s.a, 0)
-    return s + 1
+    return s + 1 if write_value(m.counts, s.a, 0) else NULL
 
 
 @cfunc
@@ -201,8 +200,8 @@ def op_emit(s: pointer[Instruction], m: Machine) -> pointer[Instruction]:
     if sink.staged.size > m.room:
         return NULL
     if m.collector is None:
-        return s + 1 if emit_any(m, s.a, s.b, weight) else NULL
-    if is_count and m.collector.is_amount(s.b.data.whole):
+        return s + 1 if emit_to_other_sink(m, s.a, s.b) else NULL
+    if is_count and m.collector.takes_as_word(s.b.data.whole):
         if product_overflows(s.b.data.whole, weight, address(amount)):
             return NULL
         stage_text(m.collector, s.a, amount, 0)
@@ -214,7 +213,7 @@ def op_emit(s: pointer[Instruction], m: Machine) -> pointer[Instruction]:
             write_bare(stage_text(m.collector, s.a, 0, 2 + 8 * count), s.b, count)
             sink.staged_pairs += 1
             return s + 1
-    return s + 1 if emit_any(m, s.a, s.b, weight) else NULL
+    return s + 1 if emit_to_collector(m, s.a, s.b, weight) else NULL
 
 
 @cfunc
@@ -265,26 +264,41 @@ def write_bare(out: p_uchar, value: pointer[Value], count: Py_ssize_t) -> void:
 
 @cfunc
 @exceptval(-1)
-def emit_any(m: Machine, key: pointer[Value], value: pointer[Value], weight: longlong) -> bint:
+def emit_to_other_sink(m: Machine, key: pointer[Value], value: pointer[Value]) -> bint:
     try:
-        if m.is_writing:
-            m.pair.size = 0
-            write_value(m.pair, key, 0)
-            write_value(m.pair, value, 0)
-            cast(Writer, m.sink).stage_stored(m.pair.data)
-            m.sink.staged_pairs += 1
-            return True
-        if m.collector is None:
+        if not m.is_writing:
             m.waiting.append((given_object(key), given_object(value)))
             return len(m.waiting) < MOST_WAITING_PAIRS
-        while weight > 0:
-            if m.weight and m.sink.staged.size >= m.sink.batch_size:
-                m.sink.flush()  # a word that fails has its whole task run again, so nothing need be taken back
-            taken: longlong = stage_pair(m, m.collector, key, value, weight)
-            if not taken:
-                return False
-            m.sink.staged_pairs += taken
-            weight -= taken
+        m.pair.size = 0
+        if not write_value(m.pair, key, 0) or not write_value(m.pair, value, 0):
+            return False
+        cast(Writer, m.sink).stage_stored(m.pair.data)
+    except (NeedsInterpreter, PairError):
+        return False
+    m.sink.staged_pairs += 1
+    return True
+
+
+@cfunc
+@exceptval(-1)
+def emit_to_collector(m: Machine, key: pointer[Value], value: pointer[Value], weight: longlong) -> bint:
+    """A `try` here would cost a fifth of its time, so only the rare cases that need objects have one."""
+    while weight > 0:
+        if m.weight and m.sink.staged.size >= m.sink.batch_size:
+            m.sink.flush()  # a word that fails has its whole task run again, so nothing need be taken back
+        taken: longlong = stage_pair(m, m.collector, key, value, weight)
+        if not taken:
+            return False
+        m.sink.staged_pairs += taken
+        weight -= taken
+    return True
+
+
+@cfunc
+@exceptval(-1)
+def stage_as_object(accumulator: Accumulator, out: Buffer, value: pointer[Value], amount: pointer[longlong]) -> bint:
+    try:
+        accumulator.stage(out, given_object(value), amount)
     except (NeedsInterpreter, PairError):
         return False
     return True
@@ -305,8 +319,10 @@ def stage_pair(
     is_plain: Py_ssize_t = write_key(out, key, 0)
     if is_plain < 0:
         out.size = key_start
-        is_plain = put_key(out, given_object(key), 0)
+        is_plain = write_key_as_object(out, key)
     key_end: Py_ssize_t = out.size
+    if is_plain < 0 or key_end - start > MAX_KEY_BYTES:
+        return 0
     if not collector.is_plain:
         partition: Py_ssize_t = (
             partition_hash(out.data + key_start, key_end - key_start) % cast(Partitioner, collector.partitioner).count
@@ -316,7 +332,8 @@ def stage_pair(
         if m.weight:
             return 0  # it would be shown as first seen, and words come in no order
         out.put_byte(SHOWN_KEY)
-        write_value(out, key, 0)
+        if not write_value(out, key, 0):
+            return 0
     shown_end: Py_ssize_t = out.size
     amount: longlong = 0
     if accumulator.counts_any or (value.kind == IS_INT and accumulator.is_amount(value.data.whole)):
@@ -326,11 +343,13 @@ def stage_pair(
         write_bare(extend(out, 2 + 8 * bare_count(accumulator, value)), value, bare_count(accumulator, value))
         weight = 1
     elif accumulator.needs_numbers and not holds_only_numbers(value, 0):
-        accumulator.stage(out, given_object(value), address(amount))
+        if not stage_as_object(accumulator, out, value, address(amount)):
+            return 0
         weight = 1
     else:
         accumulator.open_value(out)
-        write_value(out, value, 0)
+        if not write_value(out, value, 0):
+            return 0
         accumulator.close_value(out)
         weight = 1
     collector.seal(start, key_end, shown_end, amount)

@@ -24,7 +24,6 @@ from cython.cimports.mapfold.kernels.machine.layout import Collection, Value
 
 from ..codec.sink import Sink
 from ..codec.writers import PairWriter
-from ..counting.counters import ByteCounter
 from ..scan.batch import Batch
 from ..scan.cells import Cell, Splitter, cell_at, skip_blanks
 from ..scan.conditions import ROW_COUNTS, ROW_IS_LEFT
@@ -46,10 +45,6 @@ ROW_AS_KEY_AND_VALUE = declare(cython.const[cython.int], 4)
 ROW_AS_JSON = declare(cython.const[cython.int], 5)
 ROW_AS_CSV = declare(cython.const[cython.int], 6)
 ROW_AS_PAIR = declare(cython.const[cython.int], 7)
-
-
-class WordNeedsLine(BaseException):
-    """The machine could not run a word on its own, and by then nobody knows which lines held it."""
 
 
 @final
@@ -209,36 +204,3 @@ class MapMachine(Machine):
         is_idle = self.run_word(text, len(text), 1) and not self.sink.close() and not self.totals.count
         self.sink, self.collector, self.totals = sink, collector, totals
         return is_idle
-
-
-@final
-@cclass
-class WordMapper(ByteCounter):
-    """For a mapper that takes each word of a line on its own: count the words, and run it once for each."""
-
-    machine: MapMachine
-
-    def __init__(self, machine: MapMachine, budget: int) -> None:
-        ByteCounter.__init__(self, machine.sink, budget)
-        self.machine = machine
-
-    def take_lines(self, lines: bytearray) -> bool:
-        self.count_chunks(lines, False, 0)
-        return True
-
-    def run(self, batch: Batch) -> Iterator[Any]:
-        lines = batch.lines()
-        # If words seldom come again, counting them first only adds a table.
-        if lines is None or len(lines) > self.machine.room or self.rule.trials > 1:
-            return self.machine.run(batch)
-        batch.take_lines()
-        self.machine.records += batch.rows
-        self.take_lines(lines)
-        return iter(())
-
-    @cfunc
-    @exceptval(-1)
-    def give(self, chunk: p_uchar, length: Py_ssize_t, count: longlong) -> Py_ssize_t:
-        if not self.machine.run_word(chunk, length, count):
-            raise WordNeedsLine
-        return 0

@@ -36,7 +36,6 @@ from .characters import (
     count_characters,
     is_ascii_text,
     skip_kept,
-    walk_characters,
 )
 from .collections import (
     MAY_REPEAT,
@@ -93,7 +92,7 @@ MOST_CHOICES = declare(cython.const[Py_ssize_t], 1 << 20)  # then Python takes o
 @cclass
 class Regex:
     """Each node is (kind, option, next, other, least, most, text or table). `opening` has the characters that can
-    start a match, if that is known.
+    start a match, if that is known. A search reads nothing outside its text, so that needs no slack.
     """
 
     memory: Buffer
@@ -104,6 +103,7 @@ class Regex:
     groups: Py_ssize_t
     names: dict[str, int]
     is_anchored: bint
+    leading_run: p_void  # the class of an unbounded run that the pattern starts with, or NULL
     # The search in hand.
     start: p_uchar
     end: p_uchar
@@ -127,6 +127,10 @@ class Regex:
             node += 1
         self.first = self.nodes + cast(Py_ssize_t, first)
         self.is_anchored = self.first.kind == MATCH_START and not self.first.option
+        node = self.first
+        while node.kind == MATCH_MARK:
+            node = node.next
+        self.leading_run = node.characters if node.kind == MATCH_RUN and node.most < 0 else NULL
 
     @cfunc
     @inline
@@ -150,7 +154,8 @@ class Regex:
             self.marks[0], self.marks[1] = at, match_from(self, self.first, at, 0)
             if self.marks[1] or only_here or at == self.end or self.choices_left < 0:
                 return self.marks[1] != NULL and self.choices_left >= 0
-            at += width_at(at)
+            # A later start inside the same run could only end it where this one already has.
+            at = max(at + width_at(at), skip_kept(self.leading_run, at, self.end, True) if self.leading_run else at)
 
     @cfunc
     @inline
@@ -251,8 +256,11 @@ def holds_at(regex: Regex, node: pointer[RegexNode], at: p_uchar, depth: Py_ssiz
     if node.kind == MATCH_BOUNDARY:
         follows_word: bint = at > regex.start and answer_at(node.characters, character_before(at)) != LEFT_OUT
         return follows_word != (at < regex.end and answer_at(node.characters, at) != LEFT_OUT)
-    offset: Py_ssize_t = walk_characters(regex.start, regex.end - regex.start, at - regex.start, -node.least)
-    return (offset >= 0 and try_choice(regex, node.other, regex.start + offset, depth) != NULL) == node.option
+    behind: Py_ssize_t = node.least
+    while behind and at > regex.start:
+        at = character_before(at)
+        behind -= 1
+    return (not behind and try_choice(regex, node.other, at, depth) != NULL) == node.option
 
 
 @cfunc

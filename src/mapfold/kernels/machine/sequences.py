@@ -9,11 +9,9 @@ from cython import (
     cfunc,
     exceptval,
     longlong,
-    p_uchar,
     p_void,
     pointer,
     sizeof,
-    uint,
 )
 from cython.cimports.libc.string import memcpy, memmove
 from cython.cimports.mapfold.kernels.machine.layout import Collection, Instruction, Value
@@ -29,7 +27,7 @@ from .collections import (
     give_list,
     new_list_of_at_most,
 )
-from .comparing import UNSURE, count_of, equality, is_sequence, items_of, order_of
+from .comparing import UNSURE, count_of, equality, is_sequence, items_of
 from .mappings import item_of_dict
 from .objects import call_python, load_object, object_of
 from .regex import op_group
@@ -53,7 +51,6 @@ from .workspace import (
     give_value,
     is_whole,
     raises,
-    take_bytes,
     take_values,
 )
 
@@ -286,58 +283,6 @@ def op_next(s: pointer[Instruction], m: Workspace) -> pointer[Instruction]:
     return give_value(s, items_of(value) + 2 * place)
 
 
-@cfunc
-def op_sort(s: pointer[Instruction], m: Workspace) -> pointer[Instruction]:
-    """Sort the list `a` by the list of keys `b`, which may be the same one. `c` says whether in reverse."""
-    if s.a.kind != IS_LIST or not is_whole(s.c) or count_of(s.a) != count_of(s.b):
-        return NULL
-    assert not s.a.data.collection.original
-    count: Py_ssize_t = count_of(s.a)
-    keys: pointer[Value] = items_of(s.b)
-    top: p_uchar = m.top
-    order: pointer[uint] = cast(pointer[uint], take_bytes(m, 2 * count * sizeof(uint)))
-    copies: pointer[Value] = take_values(m, count)
-    index: Py_ssize_t
-    if not order or not copies:
-        return NULL
-    for index in range(count):
-        order[index] = index
-    if not merge_sort(keys, order, order + count, count, -1 if s.c.data.whole else 1):
-        return NULL
-    memcpy(copies, items_of(s.a), count * sizeof(Value))
-    for index in range(count):
-        items_of(s.a)[index] = copies[order[index]]
-    m.top = top
-    return s + 1
-
-
-@cfunc
-@exceptval(check=False)
-def merge_sort(
-    keys: pointer[Value], order: pointer[uint], spare: pointer[uint], count: Py_ssize_t, sign: Py_ssize_t
-) -> bint:
-    """It is stable, in reverse too. False if two keys cannot be compared here."""
-    half: Py_ssize_t = count // 2
-    if not half:
-        return True
-    if not merge_sort(keys, order, spare, half, sign) or not merge_sort(keys, order + half, spare, count - half, sign):
-        return False
-    relation: Py_ssize_t = order_of(keys + order[half - 1], keys + order[half])
-    if relation != sign:
-        return relation != UNSURE
-    memcpy(spare, order, half * sizeof(uint))
-    left: Py_ssize_t = 0
-    right: Py_ssize_t = half
-    while left < half:
-        relation = order_of(keys + spare[left], keys + order[right]) if right < count else 0
-        if relation == UNSURE:
-            return False
-        order[left + right - half] = order[right] if relation == sign else spare[left]
-        right += relation == sign
-        left += relation != sign
-    return True
-
-
 define("new_tuple", cast(p_void, op_new_tuple))
 define("new_list", cast(p_void, op_new_list))
 define("freeze", cast(p_void, op_freeze))
@@ -351,4 +296,3 @@ define("unpack", cast(p_void, op_unpack))
 define("transpose", cast(p_void, op_transpose))
 define("start_loop", cast(p_void, op_start_loop))
 define("next", cast(p_void, op_next))
-define("sort", cast(p_void, op_sort))

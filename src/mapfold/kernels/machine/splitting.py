@@ -17,10 +17,10 @@ from cython import (
     ulonglong,
 )
 from cython.cimports.libc.string import memchr
-from cython.cimports.mapfold.kernels.c import count_ones, trailing_zeros
+from cython.cimports.mapfold.kernels.c import trailing_zeros
 from cython.cimports.mapfold.kernels.machine.layout import Collection, Instruction, Value
 
-from ..bytes.flags import gather_flags, is_between, non_space_bits
+from ..bytes.flags import count_ones, gather_flags, is_between, non_space_bits
 from ..codec.writers import CR, LF
 from ..scan.cells import CELL_QUOTE, seek_byte
 from .characters import LEFT_OUT, answer_at, is_ascii_text, kept_bits, skip_kept

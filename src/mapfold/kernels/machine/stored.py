@@ -7,8 +7,10 @@ from cython.cimports.libc.math import floor, isinf, isnan
 from cython.cimports.libc.string import memcpy
 from cython.cimports.mapfold.kernels.machine.layout import Value
 
+from mapfold.errors import PairError
+
 from ..bytes.buffer import Buffer, copy_bytes, extend, load_word, read_varint
-from ..codec.keys import ESCAPE, KEY_END, KEY_NONE, KEY_STR, KEY_TUPLE, put_key_number, put_key_string
+from ..codec.keys import ESCAPE, KEY_END, KEY_NONE, KEY_STR, KEY_TUPLE, put_key, put_key_number, put_key_string
 from ..codec.values import (
     UNPICKLED_DEPTH,
     VALUE_FLOAT,
@@ -52,12 +54,11 @@ def has_byte_below(text: pointer[Value], limit: uchar) -> bint:
 
 
 @cfunc
+@inline
 @exceptval(-2)
 def write_key(out: Buffer, key: pointer[Value], depth: Py_ssize_t) -> Py_ssize_t:
     """1 if `read_key` gives it back with the same types, 0 if not, and -1 if it is left to `put_key`."""
     real: double = 0
-    is_plain: Py_ssize_t = 1
-    index: Py_ssize_t
     if key.kind == IS_STR and depth and key.length <= SHORT_KEY and not has_byte_below(key, ESCAPE + 1):
         at: p_uchar = extend(out, key.length + 2)
         memcpy(at + 1, key.data.text, 16)
@@ -67,36 +68,76 @@ def write_key(out: Buffer, key: pointer[Value], depth: Py_ssize_t) -> Py_ssize_t
     elif key.kind == IS_NONE:
         out.put_byte(KEY_NONE)
     elif key.kind == IS_TUPLE and depth < UNPICKLED_DEPTH:
-        out.put_byte(KEY_TUPLE)
-        for index in range(key.length):
-            is_plain = min(is_plain, write_key(out, key.data.items + index, depth + 1))
-        out.put_byte(KEY_END)
+        return write_tuple_key(out, key, depth)
     elif read_real(key, address(real)):
         put_key_number(out, real, b"")
         return key.kind == IS_INT or (key.kind == IS_FLOAT and (floor(real) != real or isinf(real) != 0))
     else:
         return -1
+    return 1
+
+
+@cfunc
+@exceptval(-2)
+def write_tuple_key(out: Buffer, key: pointer[Value], depth: Py_ssize_t) -> Py_ssize_t:
+    is_plain: Py_ssize_t = 1
+    index: Py_ssize_t
+    out.put_byte(KEY_TUPLE)
+    for index in range(key.length):
+        is_plain = min(is_plain, write_key(out, key.data.items + index, depth + 1))
+    out.put_byte(KEY_END)
     return is_plain
 
 
 @cfunc
+@exceptval(-2)
+def write_key_as_object(out: Buffer, key: pointer[Value]) -> Py_ssize_t:
+    """As `write_key`, with -1 if it is left to the interpreter."""
+    try:
+        return put_key(out, given_object(key), 0)
+    except (NeedsInterpreter, PairError):
+        return -1
+
+
+@cfunc
+@inline
 @exceptval(-1)
-def write_value(out: Buffer, value: pointer[Value], depth: Py_ssize_t) -> Py_ssize_t:
-    index: Py_ssize_t
+def write_value(out: Buffer, value: pointer[Value], depth: Py_ssize_t) -> bint:
+    """False if it is left to the interpreter."""
     if value.kind == IS_INT:
-        return put_int(out, value.data.whole)
-    if value.kind == IS_FLOAT:
-        return put_float(out, value.data.real)
-    if value.kind == IS_STR:
+        put_int(out, value.data.whole)
+    elif value.kind == IS_FLOAT:
+        put_float(out, value.data.real)
+    elif value.kind == IS_STR:
         out.put_byte(VALUE_STR)
-        return out.put_sized(value.data.text, value.length)
-    if not is_sequence(value) or depth >= UNPICKLED_DEPTH or (depth and value.kind == IS_LIST):
-        return put_value(out, given_object(value), depth)
+        out.put_sized(value.data.text, value.length)
+    elif is_sequence(value) and depth < UNPICKLED_DEPTH and not (depth and value.kind == IS_LIST):
+        return write_sequence(out, value, depth)
+    else:
+        return write_value_as_object(out, value, depth)
+    return True
+
+
+@cfunc
+@exceptval(-1)
+def write_sequence(out: Buffer, value: pointer[Value], depth: Py_ssize_t) -> bint:
     out.put_byte(VALUE_TUPLE if value.kind == IS_TUPLE else VALUE_LIST)
     out.put_varint(count_of(value))
-    for index in range(count_of(value)):
-        write_value(out, items_of(value) + index, depth + 1)
-    return 0
+    index: Py_ssize_t
+    for index in range(count_of(value)):  # noqa: SIM110 (a generator would not compile to a loop)
+        if not write_value(out, items_of(value) + index, depth + 1):
+            return False
+    return True
+
+
+@cfunc
+@exceptval(-1)
+def write_value_as_object(out: Buffer, value: pointer[Value], depth: Py_ssize_t) -> bint:
+    try:
+        put_value(out, given_object(value), depth)
+    except (NeedsInterpreter, PairError):
+        return False
+    return True
 
 
 @cfunc

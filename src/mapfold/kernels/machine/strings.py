@@ -81,6 +81,11 @@ def op_strip(s: pointer[Instruction], m: Workspace) -> pointer[Instruction]:
         return call_python(s, m)
     at: p_uchar = s.a.data.text
     end: p_uchar = at + s.a.length
+    # The first step on each side takes no branch, since whether there is anything to strip cannot be foreseen.
+    keeps: p_uchar = cast(CharacterTable, s.helper).keeps_ascii
+    at += keeps[at[0]] & (at < end) & s.option
+    if at < end:
+        end -= keeps[(end - 1)[0]] & s.option >> 1
     if s.option & STRIPS_START:
         at = skip_kept(s.helper, at, end, True)
     while s.option & STRIPS_END and at < end and answer_at(s.helper, character_before(end)) != LEFT_OUT:

@@ -32,6 +32,8 @@ from cython.cimports.libc.math import isnan
 from cython.cimports.libc.stdlib import free, malloc
 from cython.cimports.mapfold.kernels.machine.layout import Instruction, Value
 
+from ..bytes.buffer import Buffer
+
 IS_UNBOUND = declare(cython.const[uint], 0)
 IS_NONE = declare(cython.const[uint], 1)
 IS_BOOL = declare(cython.const[uint], 2)
@@ -69,6 +71,10 @@ class Workspace:
     seen_offset: Py_ssize_t
     measured: Value  # the last long string whose characters were counted
     measured_count: Py_ssize_t
+    unsorted: Buffer  # for a sort
+
+    def __cinit__(self) -> None:
+        self.unsorted = Buffer()
 
     def __dealloc__(self) -> None:
         free(self.memory)

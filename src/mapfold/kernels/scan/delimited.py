@@ -17,6 +17,7 @@ from cython import (
     pointer,
     void,
 )
+from cython.cimports.libc.string import memcpy
 
 from ..codec.writers import CR, LF, TAB
 from .cells import (
@@ -60,6 +61,22 @@ def trim_cell(cell: pointer[Cell]) -> void:
 def has_text(cell: Cell) -> bint:
     trim_cell(address(cell))
     return cell.length > 0
+
+
+@cfunc
+def undouble_quotes(splitter: Splitter, cell: pointer[Cell]) -> Py_ssize_t:
+    """For a cell whose quotes all come in pairs. It is several times as fast as `replace`."""
+    at: p_uchar = cell.data
+    end: p_uchar = at + cell.length
+    splitter.replace(cell, bytes_of(cell))
+    out: p_uchar = cell.data
+    while at < end:
+        stop: p_uchar = min(seek_byte(at, end, CELL_QUOTE) + 1, end)
+        memcpy(out, at, stop - at)
+        out += stop - at
+        at = stop + 1
+    cell.length = out - cell.data
+    return 0
 
 
 @cfunc
@@ -122,7 +139,7 @@ class DelimitedSplitter(Splitter):
         if self.trims:
             trim_cell(cell)
         if cell.rawness == HAS_DOUBLED_QUOTES:
-            self.replace(cell, bytes_of(cell).replace(b'""', b'"'))
+            undouble_quotes(self, cell)
         elif cell.rawness == HAS_BACKSLASHES:
             self.replace(cell, without_backslashes(bytes_of(cell)))
         elif self.drops_needed_quotes and cell.length and cell.data[0] == CELL_QUOTE:

@@ -65,7 +65,6 @@ class Collector(Sink):
     rounds: bint
     is_plain: bint  # a key is shuffled as it is, with nothing before it
     adds_ints: bint
-    counts_ones: bint
 
     def __init__(
         self,
@@ -83,14 +82,13 @@ class Collector(Sink):
         self.partitioner, self.group_by = partitioner, group_by
         self.is_plain = partitioner is None and group_by is None
         self.adds_ints = self.is_plain and self.accumulator.adds_ints
-        self.counts_ones = self.is_plain and self.accumulator.counts_ones
         self.batch_size = min(BATCH_SIZE, rule.budget // 8)
 
     @cfunc
     @exceptval(-1)
     def stage(self, key: Any, value: Any) -> Py_ssize_t:
         amount: longlong = 0
-        if type(key) is str and is_machine_int(value, address(amount)) and self.is_amount(amount):
+        if type(key) is str and is_machine_int(value, address(amount)) and self.takes_as_word(amount):
             length: Py_ssize_t = 0
             text: p_uchar = utf8_of(key, address(length))
             if text and length < SHORT_KEY:
@@ -100,7 +98,7 @@ class Collector(Sink):
     @cfunc
     @exceptval(-1)
     def stage_count(self, text: p_uchar, length: Py_ssize_t, count: longlong) -> Py_ssize_t:
-        if self.is_amount(count):
+        if self.takes_as_word(count):
             return self.stage_word(text, length, count)
         return Sink.stage_count(self, text, length, count)
 
@@ -114,8 +112,9 @@ class Collector(Sink):
     @final
     @inline
     @exceptval(check=False)
-    def is_amount(self, number: longlong) -> bint:
-        return self.adds_ints or (number == 1 and self.counts_ones)
+    def takes_as_word(self, number: longlong) -> bint:
+        """Whether a string with this value may go to `stage_word`."""
+        return self.is_plain and self.accumulator.is_amount(number)
 
     @cfunc
     @final
@@ -123,7 +122,7 @@ class Collector(Sink):
     @exceptval(-1)
     def stage_word(self, word: p_uchar, length: Py_ssize_t, amount: longlong) -> Py_ssize_t:
         """`stage_any` for a string and an amount."""
-        assert (self.adds_ints or self.counts_ones) and length < MAX_KEY_BYTES
+        assert self.takes_as_word(amount) and length < MAX_KEY_BYTES
         data: p_uchar = extend(self.staged, (sizeof(Staged) + 1 + length + 7) & ~7)
         pair: pointer[Staged] = cast(pointer[Staged], data)
         pair.amount, pair.key_length, pair.shown_length, pair.value_length = amount, 1 + length, 0, 0

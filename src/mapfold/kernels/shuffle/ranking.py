@@ -73,7 +73,7 @@ class Ranker(Collector):
         most_keys = KEYS_IN_A_RANKED_RUN if limit is None else 2 * self.limit + KEYS_BETWEEN_CUTOFFS
         Collector.__init__(self, spill, EmptyingRule(budget, most_keys=most_keys), block_size)
         self.table = Table(hashed=False)  # whole pairs are seldom equal, and need no grouping
-        self.by_value, self.cutoff, self.counts_ones = by_value, b"", False
+        self.by_value, self.cutoff, self.is_plain = by_value, b"", False
         if least is not None:
             self.least = min(least, 2**62)
 

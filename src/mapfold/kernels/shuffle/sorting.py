@@ -53,21 +53,29 @@ def sorted_items(table: Table) -> Buffer:
     while ties.size:
         unsorted, ties = ties, unsorted
         load_words(table, cast(pointer[Stretch], unsorted.data), unsorted.size // sizeof(Stretch), depth)
-        while unsorted.size:
-            unsorted.size -= sizeof(Stretch)
-            stretch: Stretch = cast(pointer[Stretch], unsorted.data + unsorted.size)[0]
-            differing: ulonglong = 0
-            for index in range(stretch.count):
-                differing |= stretch.items[index].word ^ stretch.items[0].word
-            if differing and stretch.count > FEW_ITEMS:
-                shift: Py_ssize_t = max(0, 56 - leading_zeros(differing))
-                distribute(address(stretch), shift, cast(pointer[Item], scratch.data), unsorted)
-            else:
-                if differing:
-                    sort_few(stretch.items, stretch.count)
-                push_ties(ties, stretch.items, stretch.count)
+        sort_by_words(unsorted, cast(pointer[Item], scratch.data), ties)
         depth += 7
     return result
+
+
+@cfunc
+def sort_by_words(unsorted: Buffer, scratch: pointer[Item], ties: Buffer | None) -> Py_ssize_t:
+    """Put each stretch in the order of its items' words. `ties` gets those whose keys may still differ."""
+    index: Py_ssize_t
+    while unsorted.size:
+        unsorted.size -= sizeof(Stretch)
+        stretch: Stretch = cast(pointer[Stretch], unsorted.data + unsorted.size)[0]
+        differing: ulonglong = 0
+        for index in range(stretch.count):
+            differing |= stretch.items[index].word ^ stretch.items[0].word
+        if differing and stretch.count > FEW_ITEMS:
+            distribute(address(stretch), max(0, 56 - leading_zeros(differing)), scratch, unsorted)
+            continue
+        if differing:
+            sort_few(stretch.items, stretch.count)
+        if ties is not None:
+            push_ties(ties, stretch.items, stretch.count)
+    return 0
 
 
 @cfunc
