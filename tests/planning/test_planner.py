@@ -1,6 +1,7 @@
 """Every scan feeds every counting mapper, and the plan that is printed is the one that runs."""
 
 import csv
+import gc
 import io
 import json
 import pkgutil
@@ -14,7 +15,8 @@ import pytest
 
 import mapfold as mf
 from mapfold.components import is_built_in
-from mapfold.kernels import key_bytes
+from mapfold.kernels import Sink, key_bytes
+from mapfold.support.garbage import collection_paused
 
 TEXTS = ["The cat, the CAT.", "悟空和八戒\n悟\n空", "", 'a "b"\tc\r\nthe cat', "don’t x\0y", "the\u00a0cat"] * 3
 MAPPERS = {
@@ -92,3 +94,14 @@ def test_a_kernels_traceback_names_its_own_file_and_line():
     last = traceback.extract_tb(raised.tb)[-1]
     assert last.filename == "mapfold/kernels/codec/keys.py"
     assert "raise" in Path(mf.__file__).parents[1].joinpath(last.filename).read_text().split("\n")[last.lineno - 1]
+
+
+@pytest.mark.parametrize("job", [mf.jobs.words(), mf.Job(lambda key, line: [(line, 1)], mf.Sum())])
+def test_a_tasks_tables_are_freed_without_the_garbage_collector(sh, job):
+    def sinks():
+        return sum(issubclass(type(each), Sink) for each in gc.get_objects())
+
+    with collection_paused():
+        before = sinks()
+        job.run(sh.write("a", "x y\n"), engine=mf.Inline()).close()
+        assert sinks() == before

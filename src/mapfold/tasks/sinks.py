@@ -120,4 +120,6 @@ class _Shuffle:
         pairs = self.collector.close()
         if self.buckets:
             self.buckets.close()
+        # It refers back to this, and the garbage collector, which cannot see their size, would be slow to free them.
+        del self.collector
         return pairs, frozenset(self.partitioner.names if self.partitioner else ())

@@ -19,7 +19,7 @@ from .parquet_values import as_strings, compares_times, python_values, texts_of,
 from .selection import Field, Selection, column_of, folded, listing
 
 _ROWS_READ_AT_ONCE = 16384
-_BYTES_READ_AT_ONCE = 4 << 20
+_BYTES_READ_AT_ONCE = 1 << 20
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
