@@ -9,11 +9,12 @@ from typing import Any
 from .builder import Frame, Given
 from .calls import new_scope
 from .expressions import VALUES
-from .flow import check_changes_nothing_shared, tidied
+from .flow import check_changes_nothing_shared
 from .library import unpacked
 from .program import Constant, Label, NotCompilable, Operand, Program, Register
 from .statements import Statements
 from .texts import is_none
+from .tidying import tidied
 
 Function = Callable[[Any, Any], Any]
 

@@ -1,12 +1,11 @@
 """What can be known of a program's registers without running it."""
 
-from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
 from .builder import SCALARS, is_immutable
 from .operations import MUTATING_OPERATIONS
-from .program import Constant, Instruction, NotCompilable, Program, Register, without
+from .program import Constant, Instruction, NotCompilable, Program, Register
 
 # What a register may hold: any of these, and numbers that stand for a tuple of that many ints.
 UNBOUND, ONE, INT, OTHER = "unbound", "one", "int", "other"
@@ -83,73 +82,6 @@ def states_of(
                 states[place] = new
                 waiting.add(place)
     return states
-
-
-def tidied(program: Program) -> Program:
-    """Without what is never reached, jumps to the next instruction, and checks of variables that are surely set."""
-    instructions = program.instructions
-    states = states_of(instructions, 0, (program.key, program.value))
-    dropped = {
-        at
-        for at, each in enumerate(instructions)
-        if at not in states or (each.name == "check_bound" and UNBOUND not in kinds_of(each.operands[0], states[at]))
-    }
-    kept = [each for at, each in enumerate(instructions) if at not in dropped]
-    read = {operand for each in kept for operand in each.reads} | {
-        each.out for each in kept if each.name == "keep_best"
-    }
-    checked = {each.operands[0] for each in kept if each.name in ("check_bound", "is_bound")}
-    for at, each in reversed(list(enumerate(instructions))):
-        is_idle = (
-            each.name == "jump" and each.jump and dropped.issuperset(range(at + 1, each.jump.at)) and each.jump.at > at
-        )
-        if (
-            is_idle
-            or (each.name == "move" and each.out not in read)
-            or (each.name == "unbind" and each.out not in checked)
-        ):
-            dropped.add(at)
-    instructions = _without_copies(without(instructions, dropped), (program.key, program.value))
-    for at, each in enumerate(instructions):
-        if each.name == "split_at_spaces" and all(
-            one.name == "length" for one in instructions if each.out in one.reads
-        ):
-            instructions[at] = each._replace(option=-1)
-        if each.name == "split_at":
-            instructions[at] = each._replace(option=_items_read(instructions, each.out))
-        if (
-            each.name == "next_value"
-            and [step for step in instructions if each.out in step.reads] == instructions[at + 1 : at + 2]
-        ):
-            instructions[at] = each._replace(option=instructions[at + 1].name == "unpack")
-    return program._replace(instructions=instructions)
-
-
-def _without_copies(instructions: list[Instruction], arguments: tuple[Register, Register]) -> list[Instruction]:
-    """A register that is set only once, from another such, is read from that one instead."""
-    writes = Counter([*arguments, *(register for each in instructions for register in each.writes)])
-    checked = {each.operands[0] for each in instructions if each.name in ("check_bound", "is_bound")}
-    originals: dict[Any, Any] = {}
-    dropped = set()
-    for at, each in enumerate(instructions):
-        if each.name == "move" and writes[each.out] == writes[each.operands[0]] == 1 and each.out not in checked:
-            originals[each.out] = originals.get(each.operands[0], each.operands[0])
-            dropped.add(at)
-    renamed = [each._replace(operands=[originals.get(one, one) for one in each.operands]) for each in instructions]
-    return without(renamed, dropped)
-
-
-def _items_read(instructions: list[Instruction], items: Register | None) -> int:
-    """How many of a list's first items are all that is ever read of it; 0 if it may be any."""
-    most = 0
-    for each in (each for each in instructions if items in each.reads):
-        bounds = [operand.value if isinstance(operand, Constant) else -1 for operand in each.operands[1:]]
-        if each.name not in ("item", "slice") or not all(
-            type(at) is int and 0 <= at < 1000 for at in (bounds[0] or 0, bounds[-1])
-        ):
-            return 0
-        most = max(most, bounds[-1] + 1)
-    return most
 
 
 def check_changes_nothing_shared(instructions: list[Instruction]) -> None:

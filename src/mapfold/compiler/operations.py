@@ -80,6 +80,7 @@ MUTATING_METHODS = {
     ("pop", 1): "pop",
     ("setdefault", 2): "set_default",
 }
+ADDING = ("add", "add_in_place", "add_to_sum")
 MUTATING_OPERATIONS = {*MUTATING_METHODS.values(), "set_item", "sort", "add_in_place", "check_immutable"}
 
 PURE_FUNCTIONS = {

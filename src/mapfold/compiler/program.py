@@ -80,6 +80,13 @@ class Program(NamedTuple):
     value: Register  # a reducer has a stream of values instead
 
 
+def loop_at(instructions: list[Instruction], head: int) -> list[Instruction]:
+    """The body of the loop whose `next` is at `head`, up to its jump back."""
+    end = instructions[head].jump
+    assert end
+    return instructions[head + 1 : end.at]
+
+
 def without(instructions: list[Instruction], dropped: set[int]) -> list[Instruction]:
     places = [0]
     for at in range(len(instructions)):

@@ -5,7 +5,8 @@ from enum import Enum
 
 from ..tokens.spaces import WHITE_SPACE
 from .flow import INTS, UNBOUND, kinds_of, states_of
-from .program import Constant, Instruction, Program, Register
+from .operations import ADDING
+from .program import Constant, Instruction, Program, Register, loop_at
 
 
 class Needs(Enum):
@@ -17,23 +18,13 @@ class Needs(Enum):
     HIGHEST = "the highest"
 
 
-_ADDING = ("add", "add_in_place", "add_to_sum")
-
-
-def _loop_at(instructions: list[Instruction], head: int) -> list[Instruction]:
-    """The body of the loop whose `next` is at `head`, without its jump back."""
-    end = instructions[head].jump
-    assert end
-    return instructions[head + 1 : end.at]
-
-
 def reducer_needs(program: Program) -> Needs | None:
     """None if it may depend on each value. A total is enough only if the values are ints, or tuples of ints."""
     instructions = program.instructions
     heads = [at for at, each in enumerate(instructions) if each.name == "next_value"]
     if len(heads) != 1:
         return None
-    body = _loop_at(instructions, heads[0])
+    body = loop_at(instructions, heads[0])
     if [each.name for each in body] == ["keep_best", "jump"] and list(body[0].operands) == [instructions[heads[0]].out]:
         return Needs.HIGHEST if body[0].option else Needs.LOWEST
     return _Totals(program).needs(heads[0])
@@ -70,9 +61,9 @@ class _Totals:
         return all(register not in each.reads for each in self.instructions[:place])
 
     def _only_adds(self, head: int) -> bool:
-        *body, back = _loop_at(self.instructions, head)
+        *body, back = loop_at(self.instructions, head)
         parts = {self.instructions[head].out}
-        totals = [each.out for each in body if each.name in _ADDING]
+        totals = [each.out for each in body if each.name in ADDING]
         for each in body:
             first, second = [*each.operands, None, None][:2]
             is_indexed = each.name == "item" and isinstance(second, Constant)
@@ -81,7 +72,7 @@ class _Totals:
             elif each.name == "append" and second is self.instructions[head].out and self._is_new_list(first, head):
                 self.lists.add(each.operands[0])
             elif (
-                each.name in _ADDING
+                each.name in ADDING
                 and each.out is first
                 and kinds_of(each.operands[0], self.states.get(head - 1, {})) <= INTS
             ):
@@ -153,7 +144,7 @@ def _takes_apart(program: Program, result_of: Callable[[Instruction, list[str | 
             lists = {register for register, held in holds.items() if held == _EMPTY}
             if not _has_separate_turns(instructions, at, lists):
                 return False
-            body = _loop_at(instructions, at)
+            body = loop_at(instructions, at)
             holds |= {register: None for step in (each, *body) for register in step.writes}
             holds |= {step.operands[0]: _PIECES for step in body if step.name == "append" and step.operands[0] in lists}
             at = each.jump.at
@@ -205,7 +196,7 @@ def _result_for_words(each: Instruction, sources: list[str | None]) -> str | Non
 
 def _has_separate_turns(instructions: list[Instruction], head: int, lists: set[object]) -> bool:
     """Whether each turn of a loop reads only its own item, and ends only by going on to the next."""
-    item, end = instructions[head].out, head + 1 + len(_loop_at(instructions, head))
+    item, end = instructions[head].out, head + 1 + len(loop_at(instructions, head))
     assert item
     for at, state in states_of(instructions, head + 1, [item], stop=head).items():
         each = instructions[at]

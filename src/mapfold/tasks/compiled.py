@@ -60,20 +60,20 @@ class CompiledMapper(Operator):
             self.words = self._counting_first(program, self.machine)
 
     def _machine_for(self, program: Program) -> MapMachine:
-        return MapMachine(program, self.target, max(self.budget // 2, _LEAST_ROOM), self.shape)
+        return MapMachine(program, self.target, max(self.budget // 3, _LEAST_ROOM), self.shape)
 
     def _counting_first(self, program: Program, machine: MapMachine) -> WordMapper | None:
         kinds, spaces = value_kinds(program), WHITE_SPACE.encode()
         gives_ints = kinds <= INTS or all(type(kind) is int for kind in kinds)
         if not gives_ints or not machine.takes_any_order(kinds <= {ONE}):
             return None
-        unstripped = without_first_strip(program)
+        unstripped, names = without_first_strip(program), {each.name for each in program.instructions}
         if takes_characters_apart(unstripped or program) and (
             not unstripped or self._machine_for(unstripped).gives_nothing_for(spaces)
         ):
-            return CharacterMapper(machine, any(each.name == "map_characters" for each in program.instructions))
+            return CharacterMapper(machine, "map_characters" in names)
         if takes_words_apart(program) and machine.gives_nothing_for(spaces):
-            return WordMapper(machine, self.budget // 2)
+            return WordMapper(machine, 2 * self.budget // 3, "find_all" in names)
         return None
 
     def run(self, batch: Batch) -> Iterator[Any]:

@@ -3,6 +3,8 @@
 import os
 import struct
 
+# To a fork server: a worker's id and the flags of a wait, or 0 and a new worker's threads. From it: an id and a status.
+FORK_MESSAGE = struct.Struct("qq")
 _LENGTH = struct.Struct("<Q")
 
 

@@ -6,14 +6,13 @@ hash seed. An interpreter for each worker would load the same modules again and 
 
 import os
 import socket
-import struct
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-# A request is a worker's id, or 0 for a new one, and a number. An answer is an id and a status.
-MESSAGE = struct.Struct("qq")
+from .channel import FORK_MESSAGE
+
 _BOOT = """
 import gc, sys
 gc.disable()  # until the modules are loaded
@@ -52,20 +51,20 @@ class ForkServer:
 
     def fork(self, descriptors: Sequence[int], threads: int) -> int:
         """A worker is given its three pipes, and where to print."""
-        socket.send_fds(self.socket, [MESSAGE.pack(0, threads)], descriptors)
+        socket.send_fds(self.socket, [FORK_MESSAGE.pack(0, threads)], descriptors)
         pid, error = self._answer()
         if not pid:
             raise OSError(error, os.strerror(error))
         return pid
 
     def waitpid(self, pid: int, flags: int) -> tuple[int, int]:
-        self.socket.sendall(MESSAGE.pack(pid, flags))
+        self.socket.sendall(FORK_MESSAGE.pack(pid, flags))
         return self._answer()
 
     def _answer(self) -> tuple[int, int]:
-        if not (answer := self.socket.recv(MESSAGE.size, socket.MSG_WAITALL)):
+        if not (answer := self.socket.recv(FORK_MESSAGE.size, socket.MSG_WAITALL)):
             raise ConnectionError(0, "the process that forks them has died")
-        return MESSAGE.unpack(answer)
+        return FORK_MESSAGE.unpack(answer)
 
     def close(self) -> None:
         self.socket.close()

@@ -7,7 +7,7 @@ import socket
 from contextlib import suppress
 from importlib import import_module
 
-from .fork_server import MESSAGE
+from .channel import FORK_MESSAGE
 from .worker import serve
 
 # What workers are likely to need.
@@ -35,10 +35,10 @@ def serve_forks(descriptor: int) -> None:
 def _until_forked(caller: socket.socket) -> list[int]:
     """Answer the caller. Only a new worker returns, with its descriptors."""
     while True:
-        request, descriptors, _, _ = socket.recv_fds(caller, MESSAGE.size, 4)
+        request, descriptors, _, _ = socket.recv_fds(caller, FORK_MESSAGE.size, 4)
         if not request:
             raise EOFError
-        pid, number = MESSAGE.unpack(request)
+        pid, number = FORK_MESSAGE.unpack(request)
         try:
             answer = os.waitpid(pid, number) if pid else (os.fork(), 0)
         except OSError as error:
@@ -54,4 +54,4 @@ def _until_forked(caller: socket.socket) -> list[int]:
                 os.setpgid(answer[0], 0)  # on both sides, since either may run first
         for descriptor in descriptors:
             os.close(descriptor)
-        caller.sendall(MESSAGE.pack(*answer))
+        caller.sendall(FORK_MESSAGE.pack(*answer))

@@ -5,6 +5,7 @@ from cython import (
     Py_ssize_t,
     address,
     bint,
+    cast,
     cfunc,
     declare,
     double,
@@ -13,11 +14,13 @@ from cython import (
     longlong,
     p_uchar,
     pointer,
+    uint,
     ulonglong,
 )
 
 from ..codec.keys import EXACT_IN_FLOAT
-from .flags import is_between
+from .buffer import load_word
+from .flags import HIGH_BITS, LOW_BITS, is_between
 
 MOST_DIGITS = declare(cython.const[Py_ssize_t], 18)
 POWERS_OF_TEN = declare(double[19])  # type: ignore[misc, valid-type]
@@ -35,6 +38,25 @@ def read_digits(at: p_uchar, end: p_uchar, number: pointer[longlong]) -> p_uchar
         at += 1
     number[0] = digits
     return at
+
+
+@cfunc
+@inline
+@exceptval(check=False)
+def read_few_digits(at: p_uchar, length: Py_ssize_t, number: pointer[longlong]) -> bint:
+    """Whether it is one to eight digits. Eight bytes must be readable. A loop's end could not be foreseen.
+
+    Each step joins neighbours: digits into numbers of two, those into numbers of four, and those into one.
+    """
+    if not 0 < length <= 8:
+        return False
+    digits: ulonglong = (load_word(at) ^ LOW_BITS * ord("0")) << 8 * (8 - length)
+    if (digits | digits + LOW_BITS * (0x80 - 10)) & HIGH_BITS:
+        return False
+    digits = (digits * 10 + (digits >> 8)) & cast(ulonglong, 0x00FF00FF00FF00FF)
+    digits = (digits * 100 + (digits >> 16)) & cast(ulonglong, 0x0000FFFF0000FFFF)
+    number[0] = cast(uint, digits * 10000 + (digits >> 32))
+    return True
 
 
 @cfunc

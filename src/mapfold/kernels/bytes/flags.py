@@ -6,6 +6,9 @@ from cython import Py_ssize_t, cast, cfunc, declare, exceptval, inline, p_uchar,
 from .buffer import load_word
 
 APOSTROPHE = declare(cython.const[uchar], 39)
+# Each has one bit of every byte of a word.
+HIGH_BITS = declare(cython.const[ulonglong], 0x8080808080808080)
+LOW_BITS = declare(cython.const[ulonglong], 0x0101010101010101)
 PADDING = b" " * 96  # lets every read of a block be a whole one
 
 
@@ -28,7 +31,7 @@ def count_ones(bits: ulonglong) -> Py_ssize_t:
     """Adds neighbouring bits, then pairs, then fours, then bytes. The builtin is a call on the oldest x86."""
     bits -= bits >> 1 & cast(ulonglong, 0x5555555555555555)
     bits = (bits & cast(ulonglong, 0x3333333333333333)) + (bits >> 2 & cast(ulonglong, 0x3333333333333333))
-    return (bits + (bits >> 4) & cast(ulonglong, 0x0F0F0F0F0F0F0F0F)) * cast(ulonglong, 0x0101010101010101) >> 56
+    return (bits + (bits >> 4) & cast(ulonglong, 0x0F0F0F0F0F0F0F0F)) * LOW_BITS >> 56
 
 
 @cfunc

@@ -6,10 +6,9 @@ from cython.cimports.cpython.unicode import Py_UNICODE_ISALNUM
 
 from mapfold import limits
 
-from ..scan.lines import HIGH_BITS
 from .buffer import load_word
 from .characters import code_at, is_continuation, width_at
-from .flags import is_between
+from .flags import HIGH_BITS, is_between
 
 NORMAL_STRIDE = declare(cython.const[Py_ssize_t], 32)
 MARK_WINDOW = declare(Py_ssize_t, limits.MARKS)

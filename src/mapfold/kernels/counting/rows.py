@@ -6,7 +6,6 @@ Such a key is one string, with NUL between its cells, so it passes through the s
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-import cython
 from cython import (
     Py_ssize_t,
     address,
@@ -14,7 +13,6 @@ from cython import (
     cast,
     cclass,
     cfunc,
-    declare,
     exceptval,
     final,
     inline,
@@ -32,6 +30,7 @@ from mapfold.errors import BadRecord
 
 from ..bytes.buffer import Buffer, extend, load_word, read_varint
 from ..bytes.digits import MOST_DIGITS, read_digits
+from ..bytes.flags import HIGH_BITS, LOW_BITS
 from ..bytes.normal import is_surely_normal
 from ..codec.keys import ESCAPE, KEY_STR, MAX_KEY_BYTES
 from ..codec.sink import Sink, count_pair, emit, emit_count
@@ -45,7 +44,6 @@ from ..shuffle.lanes import LANE_INT, Lane
 from ..shuffle.table import Slot, Table
 
 FORMS_REMEMBERED = 1 << 21  # bytes
-EACH_BYTE = declare(cython.const[ulonglong], 0x0101010101010101)
 KEYS_THAT_TELL = 1 << 14  # whether keys come again
 BATCHES_FOR_ONE_TRIED = 32
 
@@ -105,7 +103,7 @@ class CellForms:
 @exceptval(check=False)
 def odd_byte_bits(word: ulonglong) -> ulonglong:
     """0 if all eight bytes are ASCII above the space: taking 33 from any lower one would set its high bit."""
-    return (word | word - 33 * EACH_BYTE) & 0x80 * EACH_BYTE
+    return (word | word - 33 * LOW_BITS) & HIGH_BITS
 
 
 @cfunc

@@ -21,7 +21,7 @@ from cython.cimports.libc.math import fabs, isfinite
 from cython.cimports.mapfold.kernels.c import add_overflows, product_overflows, subtraction_overflows
 from cython.cimports.mapfold.kernels.machine.layout import Instruction, Value
 
-from ..bytes.digits import read_decimal, read_integer
+from ..bytes.digits import read_decimal, read_few_digits, read_integer
 from ..bytes.flags import is_between
 from ..shuffle.lanes import rounding_error
 from .collections import append_value
@@ -213,7 +213,7 @@ def op_to_int(s: pointer[Instruction], m: Workspace) -> pointer[Instruction]:
     end: p_uchar = NULL
     if s.a.kind == IS_STR:
         at: p_uchar = without_spaces(s.a, address(end))
-        if read_integer(at, end, address(number)):
+        if read_few_digits(at, end - at, address(number)) or read_integer(at, end, address(number)):
             return give_int(s, number)
         if is_no_number(at, end):
             return raises(s, m, ValueError)

@@ -1,6 +1,7 @@
 """Characters in UTF-8, and what Python says of each."""
 
 from collections.abc import Callable
+from typing import Any
 
 import cython
 from cython import (
@@ -23,12 +24,12 @@ from cython import (
     ulonglong,
 )
 from cython.cimports.libc.stdlib import calloc, free
+from cython.cimports.mapfold.kernels.c import trailing_zeros
 from cython.cimports.mapfold.kernels.machine.layout import Value
 
 from ..bytes.buffer import load_word
 from ..bytes.characters import code_at, width_at
-from ..bytes.flags import is_letter
-from ..scan.lines import HIGH_BITS
+from ..bytes.flags import HIGH_BITS, LOW_BITS, is_letter
 from ..shuffle.table import KEEP, SHORT_KEY
 from .workspace import Workspace
 
@@ -36,6 +37,8 @@ from .workspace import Workspace
 NOT_ASKED = declare(cython.const[uint], 0)
 LEFT_OUT = declare(cython.const[uint], 0x200000)
 NEEDS_PYTHON = declare(cython.const[uint], 0x200001)
+# If they `are_few`, no ASCII ends a run but the bytes `below` some code, and one `other`.
+Stops: Any = cython.struct(are_few=bint, below=uchar, other=uchar)
 
 
 @final
@@ -49,6 +52,7 @@ class CharacterTable:
     oracle: Callable[[str], object]
     answers: pointer[uint]
     keeps_ascii = declare(uchar[256])  # 1 or 0 for each byte
+    stops = declare(Stops[2])  # where a run ends: of characters that it leaves out, and of those that it keeps
     lowers_ascii: bint  # it does to ASCII just what `lower` does
 
     def __init__(self, oracle: Callable[[str], object]) -> None:
@@ -61,6 +65,11 @@ class CharacterTable:
         for code in range(128):
             self.keeps_ascii[code] = self.ask(code) != LEFT_OUT
             self.lowers_ascii &= self.answers[code] == 1 + (code | 32 * is_letter(code))
+        for is_kept in False, True:
+            stops = [code for code in range(128) if self.keeps_ascii[code] != is_kept]
+            below = max([code + 1 for code in stops if code <= ord(" ")], default=0)
+            others = [code for code in stops if code >= below]
+            self.stops[is_kept] = Stops(len(others) < 2, below, others[0] if others else 0x80)
 
     def __dealloc__(self) -> None:
         free(self.answers)
@@ -111,6 +120,22 @@ def skip_kept(table: p_void, at: p_uchar, end: p_uchar, is_kept: bint) -> p_ucha
         else:
             at += width_at(at)
     return at
+
+
+@cfunc
+@inline
+def skip_run(table: p_void, at: p_uchar, end: p_uchar, is_kept: bint) -> p_uchar:
+    """`skip_kept` for long runs, such as those of [^,] or \\S. A byte that is below what is taken from it borrows."""
+    stops: Stops = cast(CharacterTable, table).stops[is_kept]
+    while stops.are_few and end - at >= 8:
+        word: ulonglong = load_word(at)
+        doubt: ulonglong = (
+            word | word - LOW_BITS * stops.below | (word ^ LOW_BITS * stops.other) - LOW_BITS
+        ) & HIGH_BITS
+        if doubt:
+            return skip_kept(table, at + (trailing_zeros(doubt) >> 3), end, is_kept)
+        at += 8
+    return skip_kept(table, at, end, is_kept)
 
 
 @cfunc

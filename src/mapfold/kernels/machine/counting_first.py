@@ -25,14 +25,18 @@ from cython.cimports.libc.stdlib import calloc, free
 
 from ..bytes.buffer import load_word
 from ..bytes.characters import code_at, width_at
+from ..bytes.flags import HIGH_BITS
 from ..codec.writers import CR, LF
 from ..counting.counters import ByteCounter
 from ..scan.batch import Batch
 from ..scan.json_scalars import write_utf8
-from ..scan.lines import HIGH_BITS
+from ..shuffle.emptying import EmptyingRule
+from ..shuffle.table import Table
 from .mapping import MapMachine
 
 CODES = declare(cython.const[Py_ssize_t], 0x110000)
+BUDGET_FOR_A_WORD = 256  # a table is judged when it is about a third full
+BYTES_FOR_A_RARE_MATCH = 32
 CAPITAL_SIGMA = "Σ".encode()
 
 
@@ -42,21 +46,35 @@ class WordNeedsLine(BaseException):
 
 @cclass
 class WordMapper(ByteCounter):
-    machine: MapMachine
+    """A mapper that `searches` the line for its words may pass over most of them, faster than they can be counted."""
 
-    def __init__(self, machine: MapMachine, budget: int) -> None:
+    machine: MapMachine
+    searches: bint
+    is_futile: bint
+
+    def __init__(self, machine: MapMachine, budget: int, searches: bint) -> None:
         ByteCounter.__init__(self, machine.sink, budget)
-        self.machine = machine
+        self.machine, self.searches = machine, searches
+        self.rule = EmptyingRule(budget, is_sorted=False)  # running a word again costs more than a cache miss
 
     def suits(self, lines: bytearray) -> bool:
         """If words seldom come again, counting them first only adds a table."""
-        return self.rule.trials <= 1
+        table: Table = self.table
+        self.is_futile |= table.count > self.rule.budget // BUDGET_FOR_A_WORD and 4 * table.lookups < 5 * table.count
+        return not self.is_futile
+
+    def try_searching(self, batch: Batch) -> Iterator[Any]:
+        self.searches, before = False, self.sink.pairs + self.sink.staged_pairs
+        yield from self.machine.run(batch)
+        self.is_futile = (self.sink.pairs + self.sink.staged_pairs - before) * BYTES_FOR_A_RARE_MATCH < len(batch.block)
 
     def take_lines(self, lines: bytearray) -> bool:
         self.count_chunks(lines, False, 0)
         return True
 
     def run(self, batch: Batch) -> Iterator[Any]:
+        if self.searches:
+            return self.try_searching(batch)
         lines = batch.lines()
         if lines is None or len(lines) > self.machine.room or not self.suits(lines):
             return self.machine.run(batch)
@@ -83,7 +101,7 @@ class CharacterMapper(WordMapper):
     highest: uint
 
     def __init__(self, machine: MapMachine, maps_characters: bint) -> None:
-        WordMapper.__init__(self, machine, 0)
+        WordMapper.__init__(self, machine, 0, False)
         self.maps_characters, self.counts = maps_characters, cast(pointer[longlong], calloc(CODES, sizeof(longlong)))
         if not self.counts:
             raise MemoryError

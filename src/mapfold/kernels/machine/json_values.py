@@ -23,10 +23,10 @@ from cython.cimports.mapfold.kernels.machine.layout import Collection, Instructi
 
 from ..bytes.buffer import load_word
 from ..bytes.digits import MOST_DIGITS, read_decimal, read_integer
+from ..bytes.flags import HIGH_BITS, LOW_BITS
 from ..codec.writers import CR, LF, TAB
 from ..scan.cells import CELL_BACKSLASH, CELL_QUOTE, Cell, begins_with, bytes_of
 from ..scan.json_scalars import read_escape, scan_number, unescape_json
-from ..scan.lines import HIGH_BITS, LOW_BITS
 from .characters import is_ascii_text
 from .collections import MAY_REPEAT, ORDINARY, new_collection, new_entry
 from .comparing import count_of, is_sequence, items_of

@@ -22,6 +22,7 @@ from cython import (
     pointer,
     sizeof,
 )
+from cython.cimports.mapfold.kernels.c import add_overflows, product_overflows
 from cython.cimports.mapfold.kernels.machine.layout import Instruction, Value
 
 from ..bytes.buffer import Buffer, extend, read_varint
@@ -30,9 +31,12 @@ from ..shuffle.merge import Merge
 from .machine import Machine
 from .objects import load_object
 from .stored import load_stored
-from .workspace import IS_TUPLE, TEXT_SLACK, define
+from .workspace import IS_INT, IS_TUPLE, TEXT_SLACK, define
 
 VALUES_AT_ONCE = declare(cython.const[Py_ssize_t], 1 << 20)  # in bytes
+# The options of `next_value`, as in compiler/tidying.py.
+ONLY_UNPACKED = declare(cython.const[cython.int], 1)  # so the memory of a tuple of numbers can be used again
+ONLY_ADDED = declare(cython.const[cython.int], 2)  # the loop only adds the value, or constants, to totals
 GROUPS_TRIED = declare(cython.const[Py_ssize_t], 200)
 
 
@@ -94,7 +98,6 @@ def op_start_values(s: pointer[Instruction], m: ReduceMachine) -> pointer[Instru
 
 @cfunc
 def op_next_value(s: pointer[Instruction], m: ReduceMachine) -> pointer[Instruction]:
-    """With `option`, the value is only unpacked, so the memory of a tuple of numbers can be used again."""
     while m.at == m.portion_end or m.at[0] >= SHOWN_KEY:
         if m.at == m.portion_end:
             if not m.merge.in_group:
@@ -107,13 +110,35 @@ def op_next_value(s: pointer[Instruction], m: ReduceMachine) -> pointer[Instruct
             m.repeats = read_varint(address(m.at)) - 1
     top: p_uchar = m.top
     end: p_uchar = load_stored(m, m.at, s.out, m.portions == 1 and not m.merge.in_group)
-    if s.option and s.out.kind == IS_TUPLE and m.top == top + s.out.length * sizeof(Value):
+    if s.option == ONLY_UNPACKED and s.out.kind == IS_TUPLE and m.top == top + s.out.length * sizeof(Value):
         m.top = top
+    if m.repeats and s.option == ONLY_ADDED and end and not add_repeats(s, m):
+        return NULL
     if m.repeats:
         m.repeats -= 1
     else:
         m.at = end
     return s + 1 if end else NULL
+
+
+@cfunc
+@exceptval(check=False)
+def add_repeats(s: pointer[Instruction], m: ReduceMachine) -> bint:
+    """If the loop adds only ints, do at once all its turns for this value but one. False if a total overflows."""
+    step: pointer[Instruction] = s + 1
+    while step + 1 < s.jump:
+        if step.a.kind != IS_INT or step.b.kind != IS_INT:
+            return True
+        step += 1
+    amount: longlong = 0
+    while step > s + 1:
+        step -= 1
+        if product_overflows(step.b.data.whole, m.repeats, address(amount)):
+            return False
+        if add_overflows(step.a.data.whole, amount, address(step.a.data.whole)):
+            return False
+    m.repeats = 0
+    return True
 
 
 define("start_values", cast(p_void, op_start_values))

@@ -27,7 +27,6 @@ from cython.cimports.mapfold.kernels.machine.layout import Collection, Instructi
 from ..bytes.buffer import Buffer, extend
 from ..bytes.characters import width_at
 from ..codec.writers import LF
-from ..scan.cells import begins_with
 from .characters import (
     LEFT_OUT,
     CharacterTable,
@@ -36,6 +35,7 @@ from .characters import (
     count_characters,
     is_ascii_text,
     skip_kept,
+    skip_run,
 )
 from .collections import (
     MAY_REPEAT,
@@ -150,7 +150,7 @@ class Regex:
         only_here |= self.is_anchored
         while True:
             if not only_here and self.opening is not None:
-                at = skip_kept(cast(p_void, self.opening), at, self.end, False)
+                at = skip_run(cast(p_void, self.opening), at, self.end, False)
             self.marks[0], self.marks[1] = at, match_from(self, self.first, at, 0)
             if self.marks[1] or only_here or at == self.end or self.choices_left < 0:
                 return self.marks[1] != NULL and self.choices_left >= 0
@@ -181,7 +181,7 @@ def match_from(regex: Regex, node: pointer[RegexNode], at: p_uchar, depth: Py_ss
         elif node.kind == MATCH_MARK:
             regex.marks[node.option] = at
         elif node.kind == MATCH_TEXT:
-            at = at + node.least if begins_with(at, end, node.text, node.least) else NULL
+            at = take_text(node, at, end)
         elif node.kind == MATCH_END:
             return at if node.option or not regex.must_fill or at == end else NULL
         elif node.kind == MATCH_EITHER:
@@ -210,11 +210,22 @@ def try_choice(regex: Regex, node: pointer[RegexNode], at: p_uchar, depth: Py_ss
 
 @cfunc
 @inline
+@exceptval(check=False)
+def take_text(node: pointer[RegexNode], at: p_uchar, end: p_uchar) -> p_uchar:
+    """Such texts are short, so a loop is quicker than a call."""
+    index: Py_ssize_t = 0
+    while index < node.least <= end - at and at[index] == node.text[index]:
+        index += 1
+    return at + index if index == node.least else NULL
+
+
+@cfunc
+@inline
 def take_run(node: pointer[RegexNode], at: p_uchar, end: p_uchar, least: Py_ssize_t, most: Py_ssize_t) -> p_uchar:
     """Pass over as many characters of a class as are allowed; a `most` of -1 is any. NULL if there are too few."""
     count: Py_ssize_t = 0
     if most < 0 and least <= 1:
-        stop: p_uchar = skip_kept(node.characters, at, end, True)
+        stop: p_uchar = skip_run(node.characters, at, end, True)
         return stop if stop - at >= least else NULL
     while count != most and at < end and answer_at(node.characters, at) != LEFT_OUT:
         at += width_at(at)

@@ -10,6 +10,7 @@ from cython.cimports.mapfold.kernels.machine.layout import Value
 from mapfold.errors import PairError
 
 from ..bytes.buffer import Buffer, copy_bytes, extend, load_word, read_varint
+from ..bytes.flags import HIGH_BITS, LOW_BITS
 from ..codec.keys import ESCAPE, KEY_END, KEY_NONE, KEY_STR, KEY_TUPLE, put_key, put_key_number, put_key_string
 from ..codec.values import (
     UNPICKLED_DEPTH,
@@ -23,7 +24,6 @@ from ..codec.values import (
     read_int,
     read_value,
 )
-from ..scan.lines import HIGH_BITS, LOW_BITS
 from ..shuffle.table import KEEP, SHORT_KEY
 from .comparing import count_of, is_sequence, items_of, read_real
 from .objects import NeedsInterpreter, has_lost_order, load_object, object_of

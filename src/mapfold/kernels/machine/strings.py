@@ -22,8 +22,8 @@ from cython.cimports.mapfold.kernels.machine.layout import Instruction, Value
 
 from ..bytes.buffer import copy_bytes, load_word
 from ..bytes.characters import code_at, width_at
+from ..bytes.flags import HIGH_BITS, LOW_BITS
 from ..scan.json_scalars import write_utf8
-from ..scan.lines import HIGH_BITS, LOW_BITS
 from .characters import (
     LEFT_OUT,
     NEEDS_PYTHON,

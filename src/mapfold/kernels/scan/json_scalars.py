@@ -19,9 +19,8 @@ from cython import (
 from cython.cimports.mapfold.kernels.c import trailing_zeros
 
 from ..bytes.buffer import load_word
-from ..bytes.flags import is_between
+from ..bytes.flags import HIGH_BITS, is_between
 from .cells import CELL_BACKSLASH, Cell
-from .lines import HIGH_BITS
 
 # What each byte stands for after a backslash, or 0; and as a hexadecimal digit, or -1.
 JSON_ESCAPES = declare(uchar[256])

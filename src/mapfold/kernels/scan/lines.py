@@ -25,13 +25,12 @@ from cython.cimports.libc.string import memchr, memcpy, memset
 from cython.cimports.mapfold.kernels.c import PyByteArray_Resize, PyUnicode_DecodeUTF8
 
 from ..bytes.buffer import load_word
+from ..bytes.flags import HIGH_BITS
 from ..codec.writers import CR, LF, TAB
 
 CHECK_STRIDE = declare(cython.const[Py_ssize_t], 64)
 IS_BROKEN = declare(cython.const[uchar], 1)
 MAY_HAVE_BOM = declare(cython.const[uchar], 2)
-HIGH_BITS = declare(ulonglong, 0x8080808080808080)
-LOW_BITS = declare(ulonglong, 0x0101010101010101)
 
 
 @cfunc

@@ -257,8 +257,26 @@ class Adder(FoldAccumulator):
         self.adds_ints = self.takes_bools = self.needs_numbers = True
 
     @cfunc
+    @final
+    @inline
+    @exceptval(-1)
+    def add_small_ints(self, slot: pointer[Slot], numbers: p_uchar) -> bint:
+        """The commonest case: neither these nor the totals are floats, negative, or large enough to overflow."""
+        totals: pointer[Lane] = lanes_of(self, slot)
+        doubt: ulonglong = 0
+        index: Py_ssize_t
+        for index in range(self.width):
+            doubt |= (load_word(numbers + 8 * index) | totals[index].whole) >> 62 | (totals[index].kind == LANE_FLOAT)
+        for index in range(0 if doubt else self.width):
+            totals[index].kind = LANE_INT
+            totals[index].whole += load_word(numbers + 8 * index)
+        return not doubt
+
+    @cfunc
     @exceptval(-1)
     def add(self, slot: pointer[Slot], value: p_uchar) -> bint:
+        if value[0] == BARE_NUMBERS and not value[1] and self.add_small_ints(slot, value + 2):
+            return True
         if not self.read_numbers(value):
             return False
         totals: pointer[Lane] = lanes_of(self, slot)
