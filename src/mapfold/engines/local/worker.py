@@ -11,6 +11,7 @@ import time
 from functools import partial
 from typing import cast
 
+from ...support.garbage import collection_paused
 from ...tasks.attempt import Context, Outcome, run_task
 from ...tasks.failures import blaming
 from ..answers import answer_of
@@ -58,7 +59,7 @@ def serve(orders: int, answers: int, lifeline: int) -> None:
 
     def work(order: bytes) -> Outcome:
         nonlocal context
-        with blaming("", None, " as a worker loaded it"):
+        with blaming("", None, " as a worker loaded it"), collection_paused():
             context = context or cast(Context, load(shipment)[0]).adopted()
             task = pickle.loads(order)
         return run_task(task, context, _Reporter(answers))

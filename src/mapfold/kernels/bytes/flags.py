@@ -7,7 +7,7 @@ from .buffer import load_word
 
 APOSTROPHE = declare(cython.const[uchar], 39)
 # Each has one bit of every byte of a word.
-HIGH_BITS = declare(cython.const[ulonglong], 0x8080808080808080)
+HIGH_BITS = declare(ulonglong, 0x8080808080808080)
 LOW_BITS = declare(cython.const[ulonglong], 0x0101010101010101)
 PADDING = b" " * 96  # lets every read of a block be a whole one
 

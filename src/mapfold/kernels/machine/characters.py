@@ -127,7 +127,10 @@ def skip_kept(table: p_void, at: p_uchar, end: p_uchar, is_kept: bint) -> p_ucha
 def skip_run(table: p_void, at: p_uchar, end: p_uchar, is_kept: bint) -> p_uchar:
     """`skip_kept` for long runs, such as those of [^,] or \\S. A byte that is below what is taken from it borrows."""
     stops: Stops = cast(CharacterTable, table).stops[is_kept]
-    while stops.are_few and end - at >= 8:
+    if not stops.are_few or end - at < 8:
+        return skip_kept(table, at, end, is_kept)
+    while True:
+        at = min(at, end - 8)  # the last word overlaps the one before
         word: ulonglong = load_word(at)
         doubt: ulonglong = (
             word | word - LOW_BITS * stops.below | (word ^ LOW_BITS * stops.other) - LOW_BITS
@@ -135,7 +138,8 @@ def skip_run(table: p_void, at: p_uchar, end: p_uchar, is_kept: bint) -> p_uchar
         if doubt:
             return skip_kept(table, at + (trailing_zeros(doubt) >> 3), end, is_kept)
         at += 8
-    return skip_kept(table, at, end, is_kept)
+        if at == end:
+            return end
 
 
 @cfunc

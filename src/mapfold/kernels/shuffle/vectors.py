@@ -2,8 +2,22 @@
 
 from typing import Any
 
-from cython import Py_ssize_t, bint, cast, double, longlong, pointer, size_t
+from cython import (
+    Py_ssize_t,
+    address,
+    cast,
+    cfunc,
+    double,
+    exceptval,
+    inline,
+    longlong,
+    p_uchar,
+    pointer,
+    size_t,
+    ulonglong,
+)
 
+from ..bytes.buffer import load_word
 from .lanes import rounding_error
 
 
@@ -17,19 +31,23 @@ def add_rows(groups: Any, rows: Any, totals: Any) -> bool:
     first: pointer[double] = cast(pointer[double], cast(size_t, totals.ctypes.data))
     count: Py_ssize_t = len(rows)
     width: Py_ssize_t = rows.shape[1]
-    is_exact: bint = True
+    lost: ulonglong = 0
     row: Py_ssize_t
     column: Py_ssize_t
-    layer: Py_ssize_t
     for row in range(count):
-        for column in range(width):
-            total: pointer[double] = first + 3 * width * group[row] + column
-            rest: double = number[row * width + column]
-            for layer in range(3):
-                before: double = total[layer * width]
-                total[layer * width] = before + rest
-                rest = rounding_error(before, rest, total[layer * width])
-                if layer and rest == 0:
-                    break
-            is_exact &= rest == 0
-    return is_exact
+        total: pointer[double] = first + 3 * width * group[row]
+        for column in range(width):  # with no branch, the compiler takes several columns at once
+            rest: double = add_to_layer(total + column, number[row * width + column])
+            rest = add_to_layer(total + 2 * width + column, add_to_layer(total + width + column, rest))
+            lost |= load_word(cast(p_uchar, address(rest))) << 1  # all but its sign
+    return not lost
+
+
+@cfunc
+@inline
+@exceptval(check=False)
+def add_to_layer(total: pointer[double], number: double) -> double:
+    """Returns what rounding left out."""
+    before: double = total[0]
+    total[0] = before + number
+    return rounding_error(before, number, before + number)
