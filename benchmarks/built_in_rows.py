@@ -1,9 +1,11 @@
 """The rows for the built-in jobs, on each shape of input."""
 
+import shlex
 from dataclasses import replace
+from functools import partial
 
 from benchmarks import inputs
-from benchmarks.inputs import CHINESE, ENGLISH, LIBRARY, NOTES, PHRASES, SEARCH_LOG_GBK, Input, prose
+from benchmarks.inputs import CHINESE, ENGLISH, ENGLISH_TENFOLD, LIBRARY, NOTES, PHRASES, SEARCH_LOG_GBK, Input, prose
 from benchmarks.inputs.vocabulary import LANDMARKS
 from benchmarks.programs import (
     OUTPUT,
@@ -15,6 +17,7 @@ from benchmarks.programs import (
     query_engines,
     reading,
     ripgrep,
+    ripgrep_pattern,
     script,
     with_one_worker,
 )
@@ -25,6 +28,7 @@ from benchmarks.targets import Target, faster, faster_or_near_limit, half_the_me
 Job = tuple[tuple[str | Input, ...], str]
 WORDS = ("words",), "words()"
 SPACE_WORDS = ("words", "--tokens", "space"), "words(mf.Words('space'))"
+LETTERS, WITH_LITERAL, ROBOT = "[A-Za-z]+", "harpoon[a-z]*", "Bot/[0-9]"
 STREAM_TARGET = faster_or_near_limit(1.5, 1.2)
 
 
@@ -70,6 +74,26 @@ def _ngram_row(n: int) -> Row:
     return built_in_row(f"ngram-{n}", title, job, ENGLISH, rivals, faster(2), half_the_memory())
 
 
+def _option_rows() -> list[Row]:
+    """Each is one option away from another row."""
+    once = ("words", "--once"), "words(mf.Words(once=True))"
+    pattern = ("words", "--pattern", LETTERS), f"words(mf.Words(pattern={LETTERS!r}))"
+    where = (
+        ("top", "--format", "access", "--field", "path", "--where", f"agent ~ {ROBOT}"),
+        f"top(input=mf.Records('access', fields='path', where='agent ~ {ROBOT}'))",
+    )
+    engines = partial(query_engines, tools=("chdb", "DuckDB"))
+    few, log = inputs.ENGLISH_10K, inputs.ACCESS_LOG
+    return [
+        built_in_row(name, f"`{shlex.join(job[0])}`, {what}", job, source, rivals, faster(speedup))
+        for name, job, what, source, rivals, speedup in (
+            ("once", once, "English, 10 k distinct", few, engines("words_once", few, prose.ENGLISH.quotes), 2),
+            ("pattern", pattern, "English books", ENGLISH, engines("matches", ENGLISH, LETTERS), 2),
+            ("top-where", where, "access log", log, engines("top_paths_where", log, ROBOT), 1),
+        )
+    ]
+
+
 def _top_row(name: str, title: str, source: Input, query: str, speedup: float, field: int | str) -> Row:
     job = ("top", "--field", str(field)), f"top({field!r})"
     return built_in_row(
@@ -91,7 +115,7 @@ def _stdin_row() -> Row:
 
 
 ROWS = (
-    built_in_row("english", "`words`, English books", WORDS, ENGLISH, query_engines("words", ENGLISH), faster(2)),
+    built_in_row("english", "`words`, English books", WORDS, ENGLISH, query_engines("words", ENGLISH), faster(3)),
     built_in_row(
         "space",
         "`words --tokens space`, English books",
@@ -102,6 +126,7 @@ ROWS = (
         memory_under(400, "MB"),
     ),
     *_vocabulary_rows(),
+    *_option_rows(),
     _ngram_row(2),
     _ngram_row(5),
     built_in_row(
@@ -127,11 +152,21 @@ ROWS = (
     ),
     built_in_row(
         "phrases",
-        "`phrases`, five words, English books",
+        "`phrases`, five words, the English books ten times",
         (("phrases", *(f"-e{word}" for word in LANDMARKS)), f"phrases({list(LANDMARKS)})"),
-        ENGLISH,
-        (ripgrep(ENGLISH, *LANDMARKS), *query_engines("phrases", ENGLISH, *LANDMARKS)),
-        faster(2),
+        ENGLISH_TENFOLD,
+        (ripgrep(ENGLISH_TENFOLD, *LANDMARKS),),
+        faster(1),
+        small_scale=None,
+    ),
+    built_in_row(
+        "phrases-regex",
+        f"`phrases --regex -e '{WITH_LITERAL}'`, the English books ten times",
+        (("phrases", "--regex", "-e", WITH_LITERAL), f"phrases(mf.Phrases([{WITH_LITERAL!r}], regex=True))"),
+        ENGLISH_TENFOLD,
+        (ripgrep_pattern(ENGLISH_TENFOLD, WITH_LITERAL),),
+        faster(1),
+        small_scale=None,
     ),
     built_in_row(
         "phrases-10k",

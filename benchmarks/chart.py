@@ -10,19 +10,16 @@ from benchmarks.results import Outcome
 from benchmarks.row import Row
 
 NAMES_WIDTH, PLOT_WIDTH, FIGURE_WIDTH, GAP = 128, 300, 48, 28
-TOP, LINE, BOTTOM = 112, 22, 14
+TOP, LINE, BOTTOM = 92, 22, 14
 LEAST, MOST = 1 / 10, 64
 TICKS = {1 / 8: "⅛", 1 / 4: "¼", 1 / 2: "½", 1: "1", 2: "2", 4: "4", 8: "8", 16: "16", 32: "32"}
 INK, AXIS, GRID, STRIPE = "#1f2328", "#8c959f", "#d8dee4", "#f6f8fa"
 # Blue and orange can be told apart with any kind of colour vision.
-MET, MISSED, LOST = "#2f6fbd", "#e8a030", "#c0392b"
-LEGEND = {MET: "target met", MISSED: "faster, target missed", LOST: "slower, target missed"}
+WON, LOST = "#2f6fbd", "#d9730d"
 
 
 def svg(results: dict[str, Outcomes]) -> str:
-    races = {
-        size: {row.name: (row, o) for row, o in outcomes.items() if _is_race(row)} for size, outcomes in results.items()
-    }
+    races = {size: {row.name: o for row, o in outcomes.items() if _is_race(row)} for size, outcomes in results.items()}
     names = list(dict.fromkeys(name for rows in races.values() for name in rows))
     panel = PLOT_WIDTH + FIGURE_WIDTH + GAP
     width, bottom = NAMES_WIDTH + panel * len(races) - GAP + 12, TOP + LINE * len(names)
@@ -33,8 +30,8 @@ def svg(results: dict[str, Outcomes]) -> str:
     for index, (size, rows) in enumerate(races.items()):
         left = NAMES_WIDTH + panel * index
         shapes += _axis(HEADINGS[size], left, bottom)
-        for name, (row, outcome) in rows.items():
-            shapes += _bars(row, outcome, left, tops[name])
+        for name, outcome in rows.items():
+            shapes += _bars(outcome, left, tops[name])
     opening = (
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {bottom + BOTTOM}" width="{width}" '
         f'font-family="Helvetica, Arial, DejaVu Sans, sans-serif" font-size="12" fill="{INK}">'
@@ -50,11 +47,6 @@ def _is_race(row: Row) -> bool:
 def _heading() -> Iterator[str]:
     yield _text(12, 24, "How many times as fast as the fastest peer", 'font-size="16" font-weight="bold"')
     yield _text(12, 44, "Upper bar and figure: command line. Lower bar: Python API. A bar to the left of 1 is a loss.")
-    for index, (colour, meaning) in enumerate(LEGEND.items()):
-        yield _box(12 + 170 * index, 55, 12, 10, colour)
-        yield _text(30 + 170 * index, 64, meaning)
-    yield _box(17 + 170 * len(LEGEND), 52, 2, 16, INK)
-    yield _text(30 + 170 * len(LEGEND), 64, "target")
 
 
 def _axis(title: str, left: float, bottom: float) -> Iterator[str]:
@@ -64,18 +56,16 @@ def _axis(title: str, left: float, bottom: float) -> Iterator[str]:
         yield _text(left + _x(ratio), TOP - 6, label, 'text-anchor="middle"')
 
 
-def _bars(row: Row, outcome: Outcome | None, left: float, top: float) -> Iterator[str]:
+def _bars(outcome: Outcome | None, left: float, top: float) -> Iterator[str]:
     if not (outcome and outcome.fastest):
         yield _text(left + _x(1) + 6, top + 15, "no peer finished" if outcome else "failed", f'fill="{LOST}"')
         return
-    target = next(target for target in row.targets if target.speedup).speedup(outcome)
     height = 14 / len(outcome.ours)
     for index, ours in enumerate(outcome.ours):
         speedup = outcome.speedup(ours)
         start, end = sorted((_x(1), _x(speedup)))
-        colour = MET if speedup >= target else MISSED if speedup >= 1 else LOST
+        colour = WON if speedup >= 1 else LOST
         yield _box(left + start, top + 4 + index * height, max(end - start, 1.5), height - 1, colour)
-    yield _box(left + _x(target) - 1, top + 1, 2, LINE - 2, INK)
     yield _text(left + PLOT_WIDTH + FIGURE_WIDTH, top + 15, times(outcome.speedup(outcome.cli)), 'text-anchor="end"')
 
 

@@ -1,4 +1,4 @@
-"""The rows for `words` on a column, against the same text in a plain file."""
+"""The rows for `words` on a column. Their limit is mapfold on the same text in a plain file."""
 
 from functools import partial
 from pathlib import Path
@@ -6,10 +6,11 @@ from pathlib import Path
 import pyarrow as pa
 from pyarrow import csv, parquet
 
+from benchmarks.built_in_rows import built_in_row
 from benchmarks.inputs import ENGLISH, Input
-from benchmarks.programs import mapfold
+from benchmarks.programs import mapfold, query_engines
 from benchmarks.row import Row
-from benchmarks.targets import slower_at_most
+from benchmarks.targets import faster
 
 
 def _write_paragraphs(suffix: str, path: Path, scale: float, text: Path) -> None:
@@ -24,9 +25,13 @@ def _write_paragraphs(suffix: str, path: Path, scale: float, text: Path) -> None
 
 def _row(suffix: str, name: str) -> Row:
     source = Input(f"paragraphs.{suffix}", partial(_write_paragraphs, suffix), needs=(ENGLISH,))
-    plain = mapfold("words", ENGLISH, label="plain text")
     title = f"`words --field text`, the English books as a column of {name}"
-    return Row(f"column-{suffix}", title, mapfold("words", source, "--field", "text"), (plain,), (slower_at_most(1.6),))
+    job = ("words", "--field", "text"), "words(input=mf.Records(fields='text'))"
+    rivals, plain = (
+        query_engines("column_words", source, tools=("chdb", "DuckDB")),
+        mapfold("words", ENGLISH, label="plain text"),
+    )
+    return built_in_row(f"column-{suffix}", title, job, source, rivals, faster(2), limit=plain)
 
 
 ROWS = (_row("jsonl", "JSON Lines"), _row("csv", "CSV"), _row("parquet", "Parquet"))

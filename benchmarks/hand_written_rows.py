@@ -28,11 +28,16 @@ def _twins(job: str, source: Input, answer: Answer = answers.any_order) -> tuple
 
 
 _JAVA_WORDS = hadoop.job("WordCount", ENGLISH)
+_POOLS = tuple(
+    replace(each, answer=answers.any_order)
+    for each in (peer("Python", "pooled_words", ENGLISH, label="multiprocessing"), peer("Dask", "words", ENGLISH))
+)
 _MAPPER_ONLY = only("mapper only", "call_mapper", ENGLISH)
 _INTERPRETED = run_job("word_count", "with_fold", ENGLISH, answers.any_order)
 
 ROWS = (
     _row("python-fold", "Word count, with `Sum()`", "word_count.with_fold", ENGLISH, (_JAVA_WORDS,), faster(30)),
+    _row("python-pool", "Word count, beside Python's own ways", "word_count.with_fold", ENGLISH, _POOLS, faster(3)),
     Row(
         "python-interpreted",
         "Word count, with `Sum()` and `--no-compile`",

@@ -16,6 +16,7 @@ def _row(job: str, title: str, source: Input) -> Row:
 
 ROWS = (
     _row("words", "Python: clean and count the words of the English books", inputs.ENGLISH),
+    _row("characters", "Python: count the Han characters of the search log", inputs.SEARCH_LOG),
     _row("totals", "Python: the characters and words of the English books", inputs.ENGLISH),
     _row("pairs", "Python: count each word with a capital and the next, 10 k distinct words", inputs.ENGLISH_10K),
     _row("sums", "Python: add up a field of the search log, by its 1 M queries", inputs.SEARCH_LOG),

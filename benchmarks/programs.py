@@ -94,6 +94,10 @@ def ripgrep(source: Input, *phrases: str) -> Program:
     return shell("ripgrep", f"""rg --no-config -oFN {patterns} "$1" | awk '{{ n[$0]++ }} END {{ {rows} }}'""", source)
 
 
+def ripgrep_pattern(source: Input, pattern: str) -> Program:
+    return shell("ripgrep", """printf '%s\\t' "$2"; rg --no-config --count-matches -e "$2" "$1" """, source, pattern)
+
+
 def grep(word: str, index: Input) -> Program:
     return Program("grep", ("env", "LC_ALL=C", "grep", "-rh", "-m1", "--include=part-*", f"^{word}\t", index))
 

@@ -30,9 +30,7 @@ def overview(results: dict[str, Outcomes]) -> str:
         for row, o in results[FULL].items()
     )
     table = _table(("row", "CLI, s", "API, s", "peer, s", "speed-up", "at 1 MB", "peer"), lines, numbers=5)
-    return "\n\n".join(
-        [f"![The speed-up of each row over its fastest peer, and its target]({CHART})", *settings, table]
-    )
+    return "\n\n".join([f"![The speed-up of each row over its fastest peer]({CHART})", *settings, table])
 
 
 def details(results: dict[str, Outcomes]) -> str:

@@ -141,8 +141,9 @@ assert {bool}
 WORD_BY_WORD = [
     "line.split()", "line.lower().split()", "re.findall({regex}, line)", "line.strip().translate(TABLE).split()",
     "re.split({regex}, line)", "line.replace({text}, {text}).split()", "re.sub({regex}, {text}, line).split()", "line",
-    "[clean(x) for x in line.split()]", "line.split({text})", "line.casefold().split()[1:]", "line.strip()", "line.lower()",
-    "line.strip({text}).translate(TABLE)", "line.replace({text}, {text}).upper()", "line.lower().rstrip()", "list(line)",
+    "[clean(x) for x in line.split()]", "line.split({text})", "line.casefold().split()[1:]", "line.strip()",
+    "line.strip({text}).translate(TABLE)", "line.replace({text}, {text}).upper()", "line.lower().rstrip()",
+    "line.lower()", "list(line)",
 ]  # fmt: skip
 REDUCERS = [
     "yield key, sum(values)",

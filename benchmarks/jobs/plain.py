@@ -19,6 +19,12 @@ def cleaned_words(offset, line):
             yield word, 1
 
 
+def han_characters(offset, line):
+    for character in line.strip():
+        if "\u4e00" <= character <= "\u9fff":
+            yield character, 1
+
+
 def sizes(offset, line):
     yield "characters", len(line)
     yield "words", len(line.split())
@@ -78,6 +84,7 @@ def distinct(key, values):
 
 
 words = mf.Job(cleaned_words, total)
+characters = mf.Job(han_characters, total)
 totals = mf.Job(sizes, total)
 pairs = mf.Job(neighbours, total, combiner=total)
 sums = mf.Job(rank_by_query, mf.Sum())

@@ -19,6 +19,14 @@ QUERIES = {
             SELECT arrayJoin(splitByChar(' ', line)) AS chunk, count() AS n FROM {source} GROUP BY chunk
         ) WHERE lengthUTF8(word) > 2 GROUP BY word ORDER BY word""",
     ),
+    "characters": (
+        "tsv",
+        LOG_COLUMNS,
+        """SELECT han, count(*) FROM (SELECT unnest(string_split(query, '')) AS han FROM {source})
+        WHERE han BETWEEN '\u4e00' AND '\u9fff' GROUP BY han ORDER BY han""",
+        """SELECT arrayJoin(ngrams(query, 1)) AS han, count() FROM {source}
+        GROUP BY han HAVING han BETWEEN '\u4e00' AND '\u9fff' ORDER BY han""",
+    ),
     "totals": (
         "lines",
         LINE,

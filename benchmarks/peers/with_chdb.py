@@ -4,7 +4,7 @@ import os
 
 import chdb
 
-from benchmarks.peers import FILES, TOKEN, TOP_NGRAMS, TOP_VALUES, main, write_pairs
+from benchmarks.peers import FILES, TOKEN, TOP_NGRAMS, TOP_VALUES, main
 from benchmarks.peers.plain_sql import NUMBERS, QUERIES
 
 _QUERY = "splitByChar('\t', line, 3)[3]"  # splitting lines is faster than the TSV reader
@@ -25,6 +25,27 @@ def many_words(source: str, output: str, quotes: str) -> None:
 
 
 few_words = many_words
+
+
+def words_once(source: str, output: str, quotes: str) -> None:
+    text = _replaced("line", dict.fromkeys(quotes, " "))
+    _save(_ranked(f"arrayJoin(arrayDistinct(tokens(lowerUTF8({text}))))", _lines(source)), output)
+
+
+def matches(source: str, output: str, pattern: str) -> None:
+    _save_words(_chunk_counts(source), output, f"lower(arrayJoin(extractAll(chunk, {_quoted(pattern)})))")
+
+
+def top_paths_where(source: str, output: str, agent: str) -> None:
+    # Nothing else in a line matches the pattern, so the agent need not be cut out.
+    lines = f"{_lines(source)} WHERE match(line, {_quoted(agent)})"
+    _save(_ranked("splitByChar(' ', line, 7)[7]", lines, TOP_VALUES), output)
+
+
+def column_words(source: str, output: str) -> None:
+    reader = {"jsonl": "JSONEachRow", "csv": "CSVWithNames", "parquet": "Parquet"}[source.rpartition(".")[2]]
+    texts = f"file({_quoted(source)}, {reader}, 'text String')"
+    _save_words(f"SELECT arrayJoin(splitByChar(' ', text)) AS chunk, count() AS k FROM {texts} GROUP BY chunk", output)
 
 
 def words_in_files(source: str, output: str) -> None:
@@ -102,12 +123,6 @@ def top_paths_by_hour(source: str, output: str) -> None:
     )
 
 
-def phrases(source: str, output: str, *wanted: str) -> None:
-    sums = ", ".join(f"sum(countSubstrings(line, {_quoted(phrase)}))" for phrase in wanted)
-    counts = str(chdb.query(f"SELECT {sums} FROM {_lines(source)}", "TSV")).split()
-    write_pairs(zip(wanted, counts, strict=True), output)
-
-
 def index(source: str, output: str) -> None:
     _save(
         f"""WITH chunks AS (
@@ -132,11 +147,9 @@ def _ranked(item: str, table: str, most: int | None = None) -> str:
     return f"SELECT {item} AS item, count() AS n FROM {table} GROUP BY item ORDER BY n DESC, item {limit}"
 
 
-def _save_words(chunk_counts: str, output: str) -> None:
-    _save(
-        f"SELECT {_tokens('chunk')} AS word, sum(k) AS n FROM ({chunk_counts}) GROUP BY word ORDER BY n DESC, word",
-        output,
-    )
+def _save_words(chunk_counts: str, output: str, word: str = "") -> None:
+    words = f"SELECT {word or _tokens('chunk')} AS word, sum(k) AS n FROM ({chunk_counts}) GROUP BY word"
+    _save(f"{words} ORDER BY n DESC, word", output)
 
 
 def _replaced(text: str, changes: dict[str, str]) -> str:

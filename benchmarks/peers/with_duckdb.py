@@ -12,7 +12,6 @@ from benchmarks.peers import (
     TOP_NGRAMS,
     TOP_VALUES,
     main,
-    write_pairs,
 )
 from benchmarks.peers.plain_sql import NUMBERS, QUERIES
 
@@ -32,6 +31,25 @@ def few_words(source: str, output: str, quotes: str) -> None:
 def many_words(source: str, output: str, quotes: str) -> None:
     text = f"lower(regexp_replace(line, {_quoted(f'[{MARKS}]')}, '', 'g'))"
     _save(_ranked(f"unnest(string_split({text}, ' '))", _table(source, "line")), output)
+
+
+def words_once(source: str, output: str, quotes: str) -> None:
+    text = f"lower(regexp_replace(line, {_quoted(f'[{MARKS}]')}, '', 'g'))"
+    _save(_ranked(f"unnest(list_distinct(string_split({text}, ' ')))", _table(source, "line")), output)
+
+
+def matches(source: str, output: str, pattern: str) -> None:
+    _save_words(f"lower(unnest(regexp_extract_all(chunk, {_quoted(pattern)})))", _chunk_counts(source), output)
+
+
+def top_paths_where(source: str, output: str, agent: str) -> None:
+    lines = f"{_table(source, 'line')} WHERE regexp_matches(line, {_quoted(agent)})"
+    _save(_ranked("split_part(line, ' ', 7)", lines, TOP_VALUES), output)
+
+
+def column_words(source: str, output: str) -> None:
+    chunks = f"SELECT unnest(string_split(text, ' ')) AS chunk FROM {_quoted(source)}"
+    _save_words(_tokens("chunk"), f"SELECT chunk, count(*) AS k FROM ({chunks}) GROUP BY chunk", output)
 
 
 def words_in_files(source: str, output: str) -> None:
@@ -88,15 +106,6 @@ def top_paths_by_hour(source: str, output: str) -> None:
         ) ORDER BY hour, n DESC, path""",
         output,
     )
-
-
-def phrases(source: str, output: str, *wanted: str) -> None:
-    # There is no function that counts substrings, so count the bytes that removing them saves.
-    literals = [_quoted(phrase) for phrase in wanted]
-    sums = ", ".join(f"sum(strlen(line) - strlen(replace(line, {text}, ''))) // strlen({text})" for text in literals)
-    found = " OR ".join(f"contains(line, {text})" for text in literals)
-    counts = duckdb.execute(f"SELECT {sums} FROM {_table(source, 'line')} WHERE {found}").fetchone()
-    write_pairs(zip(wanted, counts, strict=True), output)
 
 
 def index(source: str, output: str) -> None:

@@ -104,13 +104,6 @@ def listed_phrases(source: str, output: str, listing: str) -> None:
     write_pairs(((phrase, counts.get(phrase, 0)) for phrase in wanted), output)
 
 
-def phrases(source: str, output: str, *wanted: str) -> None:
-    # One pass of a regex drops most lines, and is faster at that than `contains_any`.
-    found = pl.scan_lines(source).filter(LINE.contains("|".join(map(pl.escape_regex, wanted))))
-    counts = found.select(LINE.count_matches(phrase, literal=True).sum().alias(phrase) for phrase in wanted)
-    write_pairs(counts.collect(engine="streaming").row(0, named=True).items(), output)
-
-
 def index(source: str, output: str) -> None:
     chunks = _with_chunks(pl.scan_lines(f"{source}/{FILES}", include_file_paths="path"))
     tokens = _with_tokens(chunks.select("chunk").unique())

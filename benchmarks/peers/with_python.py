@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from itertools import chain
 from operator import itemgetter
 from pathlib import Path
@@ -15,7 +15,17 @@ TOKEN = r"[^\W_]+(?:['’][^\W_]+)*"
 
 
 def space_words(source: str, output: str) -> None:
-    _save(_count(source, str.split).items(), output)
+    with open(source, encoding="utf-8") as lines:
+        _save(Counter(chain.from_iterable(map(str.split, lines))).items(), output)
+
+
+def pooled_words(source: str, output: str) -> None:
+    """A process for each core, with a Counter in each."""
+
+    def count(blocks: Iterable[bytes]) -> Counter[str]:
+        return Counter(chain.from_iterable(block.decode().split() for block in blocks))
+
+    write_pairs(sum(on_every_core(count, source), Counter()).items(), output)
 
 
 def chinese_words(source: str, output: str) -> None:
@@ -52,14 +62,6 @@ def lookup(source: str, output: str, word: str) -> None:
         counts[str(path)] = sum(re.findall(TOKEN, line).count(word) for line in lines if word in line)
     postings = [f"{path}:{n}" for path, n in sorted(counts.items()) if n]
     write_pairs([(word, "\t".join([str(sum(counts.values())), *postings]))], output)
-
-
-def _count(source: str, cut: Callable[[str], Iterable[str]]) -> Counter[str]:
-    counts = Counter()
-    with open(source, encoding="utf-8") as lines:
-        for line in lines:
-            counts.update(cut(line))
-    return counts
 
 
 def _save_words(counts: Counter[str], output: str) -> None:

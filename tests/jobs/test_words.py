@@ -420,3 +420,15 @@ def test_once_counts_a_long_record_once_though_the_table_is_emptied(sh):
     path = sh.write("a", f"{record}\n" * 5)
     counts = mf.Job(mf.Words(once=True), mf.Sum()).run(path, engine=mf.Inline(memory="64K"))
     assert dict(counts) == {f"w{number}": 5 for number in range(3000)}
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("input", [mf.Lines(), mf.Paragraphs()])
+@pytest.mark.parametrize("ngram", [1, 2])
+@pytest.mark.parametrize("entry", ["C++", "New York", "卡拉OK", "悟 空 1"])
+def test_a_dictionary_word_with_a_separator_is_found_among_plain_lines(sh, input, ngram, entry):
+    text = "a b\n\nc+\u00ad+ x\n\nin new\n york\n\nNEW YORK, c\x1b[m++\n\n唱卡\n拉ok 悟。空\n\n悟 空卡拉OK\n\nb c\n"
+    words = mf.Words(dictionary=[entry], ngram=ngram)
+    records = text.split("\n" if isinstance(input, mf.Lines) else "\n\n")
+    wanted = Counter(item for record in records for item in rules(words.tokenizer, record)[ngram - 1])
+    assert dict(mf.Job(words, mf.Sum(), input=input).run(sh.write("a", text), engine=mf.Inline())) == wanted

@@ -46,8 +46,8 @@ def test_tokens_are_the_librarys(sh):
     for pattern in patterns:
         path, input, texts = as_lines_or_cells(sh, chance, lines)
         options = chance.choice([{}, {"keep_case": True}, {"min_length": 2}, {"stopwords": ["a", "é", "cat"]}])
-        words = mf.Words(pattern=pattern, **options)
-        wanted = Counter(token for text in texts for token in words.tokenizer(text))
+        words = mf.Words(pattern=pattern, ngram=chance.choice([1, 1, 2]), once=chance.random() < 0.3, **options)
+        wanted = Counter(token for text in texts for token, _ in words.map(0, text))
         assert dict(mf.Job(words, mf.Sum(), input=input).run(path, engine=mf.Inline())) == wanted, pattern
 
 
@@ -78,3 +78,31 @@ def test_a_search_is_the_librarys(sh):
         }
         job = mf.jobs.top(input=mf.Records("tsv", fields=1, header=False, where=f"2 {sign} {pattern}"), n=None)
         assert set(dict(job.run(path, engine=mf.Inline()))) == wanted, pattern
+
+
+def test_a_first_match_is_the_librarys(sh):
+    chance = random.Random(SEED)
+    patterns, lines = patterns_and_lines(chance)
+    cells = [regex.sub(r"[\t\0]", "", line).strip() or "a" for line in lines]
+    path = sh.write("cells.txt", "".join(f"{cell}\tall\n" for cell in cells))
+    for pattern in patterns:
+        matches = (regex.search(normal(pattern), normal(cell)) for cell in cells)
+        wanted = Counter(match[min(match.re.groups, 1)] for match in matches if match)
+        del wanted[None]
+        input = mf.Records("tsv", fields=1, header=False, quotes="none")
+        plain, grouped = (
+            mf.jobs.top(input=input, pattern=pattern, n=None, by=by).run(path, engine=mf.Inline()) for by in (None, 2)
+        )
+        assert dict(plain) == {item: count for (item, _), count in grouped} == wanted, pattern
+
+
+def test_headings_are_the_librarys(sh):
+    chance = random.Random(SEED)
+    patterns, lines = patterns_and_lines(chance)
+    lines = [line.replace("\0", "") + chance.choice(["", "", " ", "\u3000\t"]) for line in lines]
+    path = sh.write("a.txt", "".join(line + chance.choice(["\n", "\r\n"]) for line in lines))
+    for pattern in patterns:
+        search = regex.compile(normal(pattern)).search
+        wanted = sum(bool(search(line) or search(line.rstrip())) for line in map(normal, lines))
+        counts = mf.jobs.phrases(["a"], by_section=pattern).run(path, engine=mf.Inline())
+        assert counts.counters["sections"] == wanted, pattern

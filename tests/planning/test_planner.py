@@ -64,7 +64,7 @@ def test_counting_from_bytes_gives_what_the_mapper_gives(sh, monkeypatch, format
     ("arguments", "plan"),
     [
         (["t.csv", "--field", "a"], "batches of cells\n  map      Words: counted straight from bytes"),
-        (["t.csv", "--field", "a", "--pattern", "a*"], "Words: called for each record"),
+        (["t.csv", "--field", "a", "--pattern", r"(a)\1"], "Words: called for each record"),
     ],
 )
 def test_the_plan_shown_is_that_of_the_real_input(sh, arguments, plan):

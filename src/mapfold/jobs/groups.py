@@ -12,7 +12,7 @@ from ..formats.tables.selection import Field, normal, parse_fields
 from ..kernels import CellForms, GroupedCounter
 from ..planning.steps import CountingMapper, MakeOperator
 from ..support.numerals import is_number
-from ..tokens.patterns import compiled
+from ..tokens.patterns import compiled, machine_regex
 
 
 def escaped(cell: str) -> str:
@@ -45,7 +45,10 @@ class Form(NamedTuple):
         return found and escaped(found)
 
     def for_kernel(self) -> CellForms:
-        return CellForms(self.__call__, 0 if self.pattern is None else -1)
+        if self.pattern is None:
+            return CellForms(self.__call__, 0)
+        regex = machine_regex(normal(self.pattern))
+        return CellForms(self.__call__, 0 if regex else -1, regex)
 
 
 class Grouping:

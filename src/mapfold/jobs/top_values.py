@@ -16,7 +16,7 @@ from ..formats.tables.tabular import Layout
 from ..job import Job
 from ..kernels import FieldCounter, Operator, Sink
 from ..planning.steps import CountingMapper, MakeOperator, Step
-from ..tokens.patterns import compiled
+from ..tokens.patterns import compiled, machine_regex
 from .groups import Form, Grouping, column_name, grouping_of, with_fields
 from .ranking import CellOrder, Order, ValueOrder, ranking
 
@@ -81,7 +81,9 @@ class Field(CountingMapper):
 
     def _counter(self, shape: Shape, sink: Sink, budget: int) -> Operator:
         cutting = (self.dialect(), self.columns) if self.columns else (WHOLE_LINES(), [0])
-        return FieldCounter(sink, budget, self._items, cutting if shape is Shape.LINE else None, not self.pattern)
+        regex = machine_regex(self.pattern.pattern) if self.pattern else None
+        plain_is_item = regex is not None or not self.pattern
+        return FieldCounter(sink, budget, self._items, cutting if shape is Shape.LINE else None, plain_is_item, regex)
 
 
 def top(

@@ -64,20 +64,22 @@ class Words(CountingMapper):
         return self.tokenizer.stream(text) if self.ngram == 1 else self.tokenizer.ngrams(text, self.ngram)
 
     def operator(self, shape: Shape, by_path: bool = False) -> MakeOperator | None:
-        if self.tokenizer.pattern is None:
-            can_count = self.tokenizer.normalizer is not None
-        else:
-            found = self.tokenizer.machine_pattern
-            # An index escapes the white space in a token.
-            can_count = bool(found and self.ngram == 1 and not self.once and (found.stays_in_words or not by_path))
-        return partial(self._counter, shape, by_path) if can_count and shape in TEXT_SHAPES else None
+        if shape not in TEXT_SHAPES:
+            return None
+        found = self.tokenizer.machine_pattern
+        if self.tokenizer.pattern is None or (found and found.stays_in_words):
+            return partial(self._counter, shape, by_path)
+        if not found or found.can_be_empty or self.ngram > 1 or self.once or by_path:
+            return None
+        return partial(self._pattern_counter, shape)
+
+    def _pattern_counter(self, shape: Shape, sink: Sink, budget: int) -> Operator:
+        found = self.tokenizer.machine_pattern
+        assert found
+        return PatternCounter(sink, budget, self.tokenizer, found.regex, shape is Shape.LINE)
 
     def _counter(self, shape: Shape, by_path: bool, sink: Sink, budget: int) -> Operator:
-        tokenizer, normalizer = self.tokenizer, self.tokenizer.normalizer
-        if found := tokenizer.machine_pattern:
-            has_lines = shape is Shape.LINE
-            return PatternCounter(sink, budget, by_path, tokenizer, found.regex, found.stays_in_words, has_lines)
-        assert normalizer
+        normalizer = self.tokenizer.normalizer
         if self.once:
             return OnceCounter(sink, budget, by_path, normalizer, self.ngram, shape is Shape.CELLS)
         if self.ngram > 1:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from .counting.fields import FieldCounter
     from .counting.groups import GroupedCounter, GroupLimiter, GroupRanker
     from .counting.normalizer import Normalizer, as_line, readable
-    from .counting.patterns import MatchCounter, PatternCounter
+    from .counting.patterns import MatchCounter, PatternCounter, lines_that_may_match
     from .counting.postings import add_postings, postings_row
     from .counting.rows import CellForms, DecimalAdder, LastCellCounter, RowCounter
     from .counting.word_set import WORD_END, WordSet
@@ -80,7 +80,7 @@ __all__ = [
     "Unwrapper", "Values", "WholeSplitter", "WordCounter", "WordMapper", "WordNeedsLine", "WordSet", "add_postings",
     "add_rows", "as_line", "bytes_in_lines", "check_partition_names", "check_summable", "copy_merged", "copy_pairs",
     "count_filled_lines", "count_lines", "drain_lines", "end_of_last_blank_line", "first_group", "has_closed_gap",
-    "hash_partition", "holds_utf8", "is_clean_utf8", "is_inert", "is_utf8", "key_bytes", "map_records",
-    "may_have_too_many_marks", "may_hold_pairs", "measure_pairs", "needs_no_normalising", "partition_prefix",
-    "postings_row", "read_into", "read_pairs", "readable", "with_lf",
+    "hash_partition", "holds_utf8", "is_clean_utf8", "is_inert", "is_utf8", "key_bytes", "lines_that_may_match",
+    "map_records", "may_have_too_many_marks", "may_hold_pairs", "measure_pairs", "needs_no_normalising",
+    "partition_prefix", "postings_row", "read_into", "read_pairs", "readable", "with_lf",
 ]  # fmt: skip

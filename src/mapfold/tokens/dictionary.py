@@ -28,10 +28,13 @@ class Dictionary:
     """`clean` gives a word in the form that the text will have."""
 
     def __init__(self, source: WordList, clean: Callable[[str], str], keep_case: bool) -> None:
-        self.keep_case = keep_case
+        self.clean, self.keep_case = clean, keep_case
         self.unwanted: list[str] = []  # with a frequency of 0, by which jieba forgets a word
         self.mixed: list[str] = []  # those that are not all of unspaced scripts, such as 卡拉OK and C++
         self.words = word_set(entries(source, lambda line: self._add(*_parse(clean(line)))))
+        self.mixed_words = word_set(map(self._key, self.mixed))
+        # Runs of Han are cut together, with spaces between them, where such a word could be found in any text.
+        self.has_spaced_han = any(compiled(_ALL_UNSPACED).fullmatch(word.replace(" ", "")) for word in self.mixed)
 
     def _add(self, word: str, is_wanted: bool) -> str:
         is_unspaced = compiled(_ALL_UNSPACED).fullmatch(word)
@@ -46,6 +49,12 @@ class Dictionary:
         """The form in which words are compared. Each character keeps its place."""
         text = text.replace("’", "'")
         return text if self.keep_case else text.replace("İ", "i").lower().replace("ς", "σ")
+
+    def has_mixed(self, text: str) -> bool:
+        """False if the text surely holds none of the mixed words."""
+        if self.mixed_words is None:
+            return False
+        return self.has_spaced_han or any(self.mixed_words.spans(self._key(self.clean(text)), None))
 
     def split(self, text: str) -> Iterator[tuple[str, str]]:
         """Each word that occurs, after the text that leads up to it. The last word is empty."""

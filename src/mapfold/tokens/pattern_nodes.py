@@ -7,7 +7,8 @@ replaced by a character that stands in for it, `re` reads what is left, and `reg
 import functools
 import re
 
-from .patterns import compiled
+import regex
+
 from .regex_nodes import STAND_IN, Translated, translated
 
 _PIECE = re.compile(
@@ -23,7 +24,7 @@ _WITHOUT_CASE = "(?i)"
 
 @functools.lru_cache(64)
 def for_machine(pattern: str) -> Translated | None:
-    """None if it has anything unusual, such as a set inside a set, or a flag other than a leading (?i)."""
+    """For a valid pattern. None if it is unusual, as with a set inside a set, or any flag but a leading (?i)."""
     flag = _WITHOUT_CASE if pattern.startswith(_WITHOUT_CASE) else ""
     pieces = list(_PIECE.finditer(pattern, len(flag)))
     if sum(len(piece[0]) for piece in pieces) < len(pattern) - len(flag):
@@ -42,4 +43,6 @@ def for_machine(pattern: str) -> Translated | None:
         outline = re.compile("".join(map(for_re, pieces)))
     except (re.error, RecursionError, OverflowError, ValueError):
         return None
-    return translated(outline, tuple(compiled(flag + each).fullmatch for each in classes), compiled(r"\w").fullmatch)
+    return translated(
+        outline, tuple(regex.compile(flag + each).fullmatch for each in classes), regex.compile(r"\w").fullmatch
+    )

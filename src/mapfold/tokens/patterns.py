@@ -8,6 +8,8 @@ from ..errors import UsageError
 if TYPE_CHECKING:
     from regex import Pattern
 
+    from ..kernels import Regex
+
 
 @functools.cache
 def compiled(pattern: str) -> "Pattern[str]":
@@ -19,3 +21,11 @@ def compiled(pattern: str) -> "Pattern[str]":
         raise UsageError(
             f"{pattern} is not a valid regular expression: {error}. To match a sign itself, put a backslash before it"
         ) from None
+
+
+def machine_regex(pattern: str) -> "Regex | None":
+    """What matches it straight on bytes, if anything can."""
+    from .pattern_nodes import for_machine
+
+    found = for_machine(pattern)
+    return found.regex if found else None

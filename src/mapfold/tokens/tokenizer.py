@@ -129,8 +129,8 @@ class Tokenizer:
         return {name: value for name, value in vars(self).items() if not hasattr(Tokenizer, name)}  # nothing cached
 
     def __call__(self, text: str) -> list[str]:
-        if self.kind == "words" and self.normalizer:
-            return self.normalizer(readable(text, True)).split()
+        if self.kind == "words" and not self.dictionary.has_mixed(line := readable(text, True)):
+            return self.normalizer(line).split()
         if self.kind == "space" and self.stopwords is None and self.min_length == 1:
             return text.split()
         return list(filter(None, self.by_rule(text)))
@@ -228,14 +228,16 @@ class Tokenizer:
     # The short cuts.
 
     @cached_property
-    def normalizer(self) -> Normalizer | None:
-        """Applies the rules only where characters are not simple. None if a token may hold an ASCII separator."""
-        if self.kind == "pattern" or self.dictionary.mixed:
-            return None
-        is_words, lower = self.kind != "space", not self.keep_case
-        return Normalizer(
-            self._describe, self._cut_chinese, self._normal_text, self.stopwords, is_words, lower, self.min_length
-        )
+    def normalizer(self) -> Normalizer:
+        """Applies the rules only where characters are not simple. It is for text in which no token holds an ASCII
+        separator or, with a pattern, white space.
+        """
+        rules, is_words = (self._describe, self._cut_chinese, self._normal_text), self.kind in ("words", "chars")
+        normalizer = Normalizer(*rules, self.stopwords, is_words, not self.keep_case, self.min_length)
+        if (found := self.machine_pattern) and not found.can_be_empty:
+            normalizer.regex = found.regex
+        normalizer.refuses = self.dictionary.has_mixed if self.dictionary.mixed else None
+        return normalizer
 
     @cached_property
     def machine_pattern(self) -> "Translated | None":
@@ -243,8 +245,7 @@ class Tokenizer:
             return None
         from .pattern_nodes import for_machine
 
-        found = for_machine(self.pattern)
-        return None if found is None or found.can_be_empty else found
+        return for_machine(self.pattern)
 
     def token_of(self, match: str) -> str:
         """What a match of the pattern is counted as, or STOP."""
@@ -252,9 +253,10 @@ class Tokenizer:
 
     def _in_portions(self, record: str, split: Callable[[str], list[str]]) -> Iterable[str]:
         """What `by_rule` gives, with `split` to take normal text apart."""
-        if not (normalizer := self.normalizer):
-            return self.by_rule(record)
         line = self._readable(record)
+        if self.kind == "pattern" or self.dictionary.has_mixed(line):
+            return self._by_rule(line)
+        normalizer = self.normalizer
         if len(line) <= _PORTION:
             return split(normalizer(line))
         return chain.from_iterable(
@@ -266,6 +268,8 @@ class Tokenizer:
         """The role that the rules give a character in any company, and its form in a token."""
         if self.kind == "words" and "\u4e00" <= character <= "\u9fff":
             return "by rule" if is_only_japanese(character) else "han", character
+        if self.kind == "pattern":
+            return "by rule", ""
         group = category(character)
         if character.isspace():
             return "blank", ""

@@ -106,8 +106,11 @@ def decoded(groups: Iterable[Group], read: Callable[[bytes], Pair]) -> Iterator[
                 yield map(decode, repeat(text), values)
                 continue
             if text != last:
-                last, key = text, _decode(text)[0]
-            yield zip(repeat(key), [value if type(value) is int else _decode(value)[0] for value in values])
+                last, key = text, text[1:-1] if text[0] == '"' and "\\" not in text else _decode(text)[0]
+            if len(values) == 1 and type(values[0]) is int:  # as a count is, once it has been added up
+                yield ((key, values[0]),)
+            else:
+                yield zip(repeat(key), [value if type(value) is int else _decode(value)[0] for value in values])
 
     return chain.from_iterable(runs())
 

@@ -10,7 +10,7 @@ from ...errors import BadRecord, InputError, UsageError
 from ...kernels import CellFilter
 from ...support.numerals import is_number
 from ...tokens.composing import composed
-from ...tokens.patterns import compiled
+from ...tokens.patterns import compiled, machine_regex
 
 Field = int | str  # a position, from 1, or a name
 
@@ -149,10 +149,8 @@ class Condition(NamedTuple):
 
     def for_kernel(self, column: int) -> CellFilter:
         if "~" in self.sign:
-            from ...tokens.pattern_nodes import for_machine
-
-            found = for_machine(self.value)
-            return CellFilter(column, self.__call__, (self.sign != "~", self.sign == "~"), regex=found and found.regex)
+            outcomes: tuple[bool, ...] = self.sign != "~", self.sign == "~"
+            return CellFilter(column, self.__call__, outcomes, regex=machine_regex(self.value))
         number = _number(self.value) if self.orders else None
         outcomes = tuple(_COMPARISONS[self.sign](order, 0) for order in (-1, 0, 1))
         bound, is_date = self.value if number is None else float(number), self.orders and bool(_iso_time(self.value))

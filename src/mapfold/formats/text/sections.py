@@ -9,12 +9,12 @@ from typing import IO, Any
 
 from ...components import Cutter, Dealt, InputFormat, Section, Split, built_in
 from ...errors import UsageError
-from ...kernels import count_lines, needs_no_normalising
+from ...kernels import LineSplitter, count_lines, lines_that_may_match
 from ...tokens.composing import composed, has_too_many_marks
-from ...tokens.patterns import compiled
+from ...tokens.patterns import compiled, machine_regex
 from .blocks import Block, TextFormat
 from .encoding import has_plain_lines
-from .lines import WholeFiles
+from .lines import Lines, WholeFiles
 
 _FILE_NUMBERS = count()  # files are listed in reading order, so these sort the sections of all sources
 
@@ -91,11 +91,12 @@ class _SectionCutter(InputFormat):
     def _headings(self, block: Block) -> Iterator[tuple[int, str]]:
         """A line that is bad is no heading. Its reader says what is wrong with it."""
         search, group = self.pattern.search, min(self.pattern.groups, 1)
-        is_normal = (text := block.as_utf8()) is not None and needs_no_normalising(text)
-        for record in block.lines():
+        regex = machine_regex(self.pattern.pattern)
+        records = lines_that_may_match(Lines().batch_of(block, LineSplitter()), regex) if regex else block.lines()
+        for record in records:
             if type(record) is tuple:
                 offset, line = record
-                if not is_normal and not line.isascii():
+                if not line.isascii():
                     line = "" if has_too_many_marks(line) else composed(line.replace("\xa0", " "))
                 # Blanks at the end of a line cannot be seen, so they must not keep $ from matching.
                 if match := search(line) or (line[-1:].isspace() and search(line.rstrip())):

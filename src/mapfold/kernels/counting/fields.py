@@ -28,6 +28,7 @@ from ..bytes.buffer import Buffer, extend
 from ..bytes.normal import is_surely_normal, may_pass_mark_limit
 from ..codec.keys import KEY_END, KEY_STR, KEY_TUPLE, MAX_KEY_BYTES, put_key_string
 from ..codec.sink import Sink, count_pair, emit
+from ..machine.regex import Regex
 from ..scan.batch import Batch
 from ..scan.cells import Cell, Splitter, cell_at
 from ..scan.conditions import ROW_COUNTS
@@ -44,11 +45,12 @@ class FieldCounter(ByteCounter):
     """A chunk is a row's cells, joined by NUL, and `items_of` gives its items. Lines are cut by `cutting`.
 
     With `plain_is_item`, cells that are surely normal are their own item. The sink then takes them directly, which
-    saves keeping every distinct value in two tables.
+    saves keeping every distinct value in two tables. With a `regex`, that goes for the first token of a lone cell.
     """
 
     items_of: Callable[[list[str]], Iterable[Any]]
     cutting: tuple[Splitter, Sequence[int]] | None
+    regex: Regex | None
     collector: Collector | None
     chunks: Buffer
     chunk_count: Py_ssize_t
@@ -61,9 +63,10 @@ class FieldCounter(ByteCounter):
         items_of: Callable[[list[str]], Iterable[Any]],
         cutting: tuple[Splitter, Sequence[int]] | None,
         plain_is_item: bint,
+        regex: Regex | None,
     ) -> None:
         ByteCounter.__init__(self, sink, budget)
-        self.items_of, self.cutting, self.chunks = items_of, cutting, Buffer()
+        self.items_of, self.cutting, self.regex, self.chunks = items_of, cutting, regex, Buffer()
         if plain_is_item and isinstance(sink, Collector) and cast(Collector, sink).adds_ints:
             self.collector = cast(Collector, sink)
 
@@ -99,6 +102,12 @@ class FieldCounter(ByteCounter):
             is_item = is_item and is_surely_normal(cell.data, cell.length, splitter.room(cell), False)
         if not 0 < size < MAX_KEY_BYTES // 4:
             return False
+        if is_item and self.regex is not None:
+            found: Py_ssize_t = self.regex.narrow(cell) if batch.width() == 1 else -1
+            if not found:
+                return True
+            if found < 0:
+                self.collector, is_item = None, False  # from now on, Python is asked once for each distinct row
         return self.give_cells(cast(Collector, self.collector), batch) if is_item else self.add_chunk(batch)
 
     @cfunc

@@ -27,10 +27,12 @@ from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.mapfold.kernels.c import PyUnicode_DecodeUTF8, trailing_zeros
 
 from ..bytes.buffer import Buffer, extend
-from ..bytes.characters import is_continuation
+from ..bytes.characters import is_all_ascii, is_continuation
 from ..bytes.flags import APOSTROPHE, PADDING, gather_flags, is_between, is_letter, is_space, is_word_byte
 from ..bytes.normal import may_pass_mark_limit
 from ..codec.writers import CR, LF
+from ..machine.regex import Regex
+from ..scan.cells import Cell
 from .word_set import WordSet
 from .wrapping import Unwrapper
 
@@ -143,6 +145,8 @@ class Normalizer:
     known: Buffer  # a Character for each code point of up to three bytes
     spelled: Buffer  # the Characters of a chunk
     remembered: dict[bytes, bytes]
+    regex = declare(Regex, visibility="public")  # if set, it finds the tokens in a chunk of ASCII
+    refuses = declare(object, visibility="public")  # if set, it says of any lines whether they are only for the rules
 
     def __init__(
         self,
@@ -177,7 +181,9 @@ class Normalizer:
         lines = without_codes(lines, self.words)
         step = 2 * LONGEST_SPELLED
         has_spaces = all([lines.find(b" ", at - step, at) >= 0 for at in range(step, len(lines), step)])
-        return has_spaces and not may_pass_mark_limit(lines, len(lines))
+        if not has_spaces or may_pass_mark_limit(lines, len(lines)):
+            return False
+        return self.refuses is None or not self.refuses(lines.decode())
 
     @cfunc
     @exceptval(-1)
@@ -256,7 +262,13 @@ class Normalizer:
         self.spelled = None  # type: ignore[assignment]  # another thread may come in while Python code runs
         if spelled is None:
             spelled = Buffer()
-        if length <= LONGEST_SPELLED and self.spell(spelled, chunk, length):
+        index: Py_ssize_t
+        is_matched: bint = self.regex is not None and length <= LONGEST_SPELLED and is_all_ascii(chunk, length)
+        if is_matched and self.regex.find_tokens(chunk, chunk + length, spelled):
+            tokens: pointer[Cell] = cast(pointer[Cell], spelled.data)
+            for index in range(spelled.size // cython.sizeof(Cell)):
+                self.write_ascii_token(out, tokens[index].data, tokens[index].length)
+        elif length <= LONGEST_SPELLED and self.spell(spelled, chunk, length):
             self.write_spelled(out, cast(pointer[Character], spelled.data), spelled.size // cython.sizeof(Character))
         else:
             out.put_bytes(self.refined(cast(p_char, chunk)[:length]))
@@ -336,6 +348,16 @@ class Normalizer:
             if role >= ROLE_LETTER:
                 put_character(out, characters + index)
         return 0
+
+    @cfunc
+    @inline
+    @exceptval(-1)
+    def write_ascii_token(self, out: Buffer, text: p_uchar, length: Py_ssize_t) -> Py_ssize_t:
+        token: p_uchar = extend(out, length)
+        index: Py_ssize_t
+        for index in range(length):
+            token[index] = text[index] | -is_letter(text[index]) & self.case_bit
+        return self.end_token(out, out.size - length)
 
     @cfunc
     @inline

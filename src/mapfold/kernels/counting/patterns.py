@@ -1,6 +1,6 @@
 """Counting the matches of a regular expression straight from bytes. What the machine cannot match goes to Python."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import cython
@@ -24,24 +24,27 @@ from cython import (
     uchar,
     ulonglong,
 )
+from cython.cimports.cpython.unicode import Py_UNICODE_ISSPACE
 from cython.cimports.libc.string import memset
 from cython.cimports.mapfold.kernels.c import PyUnicode_DecodeUTF8, trailing_zeros
 
-from ..bytes.buffer import Buffer, extend
-from ..bytes.characters import is_all_ascii
-from ..bytes.flags import PADDING, gather_flags, is_letter
+from ..bytes.buffer import Buffer
+from ..bytes.characters import code_at, is_all_ascii
+from ..bytes.flags import PADDING, gather_flags
 from ..bytes.normal import is_surely_normal, may_pass_mark_limit
 from ..codec.keys import MAX_KEY_BYTES
 from ..codec.sink import Sink
 from ..codec.writers import LF
-from ..machine.characters import CharacterTable, skip_kept
+from ..machine.characters import CharacterTable, character_before, skip_kept
 from ..machine.regex import Regex
 from ..scan.access_log import seek_text
+from ..scan.batch import Batch
 from ..scan.cells import Cell, begins_with, seek_byte
+from ..scan.conditions import ROW_COUNTS
 from ..scan.lines import with_lf
 from ..shuffle.table import Probe
 from .counters import TextCounter
-from .word_set import WordSet
+from .normalizer import SPACE, Normalizer
 
 TEXT_END = declare(cython.const[uchar], 0xFF)  # not UTF-8, so it can follow a text that holds line breaks
 
@@ -128,48 +131,65 @@ class MatchCounter:
         return count if self.regex.choices_left >= 0 else -1
 
 
+def lines_that_may_match(batch: Batch, regex: Regex) -> Iterator[Any]:
+    """The records of the lines that may match, with or without the white space at their ends, and any that are bad."""
+    batch.rewind()
+    while skip_to_match(batch, regex):
+        yield from batch.leave(batch.place())
+
+
+@cfunc
+@exceptval(-1)
+def skip_to_match(batch: Batch, regex: Regex) -> bint:
+    verdict: Py_ssize_t = batch.next_record()
+    while verdict == ROW_COUNTS and not may_match(
+        regex, batch.splitter.cells, batch.splitter.room(batch.splitter.cells)
+    ):
+        verdict = batch.next_record()
+    return verdict != 0
+
+
+@cfunc
+@inline
+@exceptval(-1)
+def may_match(regex: Regex, line: pointer[Cell], readable: Py_ssize_t) -> bint:
+    end: p_uchar = line.data + line.length
+    if not is_surely_normal(line.data, line.length, readable, True):
+        return True
+    while True:
+        regex.open(line.data, end - line.data, False)
+        if regex.search(line.data, False) or regex.choices_left < 0:
+            return True
+        searched: p_uchar = end
+        while end > line.data and Py_UNICODE_ISSPACE(code_at(character_before(end))):
+            end = character_before(end)
+        if end == searched:
+            return False
+
+
 @final
 @cclass
 class PatternCounter(TextCounter):
-    """Counts the tokens of a Tokenizer with a pattern, none of whose matches is empty.
-
-    If it `stays_in_words`, what lies between spaces is counted first, and each distinct piece is searched once.
-    """
+    """Counts the tokens of a Tokenizer whose pattern may match white space, but never nothing."""
 
     tokenizer: Any
     regex: Regex
-    stays_in_words: bint
     has_lines: bint
-    case_bit: uchar
-    shortest: Py_ssize_t
-    stopwords: WordSet | None
+    normalizer: Normalizer
     found: Buffer  # a Cell for each match in the text in hand
     token: Buffer
 
-    def __init__(
-        self,
-        sink: Sink,
-        budget: int,
-        by_path: bint,
-        tokenizer: Any,
-        regex: Regex,
-        stays_in_words: bint,
-        has_lines: bint,
-    ) -> None:
-        TextCounter.__init__(self, sink, budget, by_path)
-        self.tokenizer, self.regex, self.stays_in_words, self.has_lines = tokenizer, regex, stays_in_words, has_lines
-        self.case_bit, self.shortest = 0 if tokenizer.keep_case else 32, tokenizer.min_length
-        self.stopwords, self.found, self.token = tokenizer.stopwords, Buffer(), Buffer()
-        if not (stays_in_words or has_lines):
+    def __init__(self, sink: Sink, budget: int, tokenizer: Any, regex: Regex, has_lines: bint) -> None:
+        TextCounter.__init__(self, sink, budget)
+        self.tokenizer, self.regex, self.has_lines, self.normalizer = tokenizer, regex, has_lines, tokenizer.normalizer
+        self.found, self.token = Buffer(), Buffer()
+        if not has_lines:
             self.separator = bytes([TEXT_END])
 
     def can_take(self, text: bytearray) -> bool:
         return len(text) < MAX_KEY_BYTES // 4 and not may_pass_mark_limit(text, len(text))
 
     def count(self, text: bytearray) -> None:
-        if self.stays_in_words:
-            self.count_chunks(text, False, 0)
-            return
         text = with_lf(text) if self.has_lines else text
         length: Py_ssize_t = len(text)
         text += PADDING
@@ -180,7 +200,11 @@ class PatternCounter(TextCounter):
         index: Py_ssize_t
         while at < end:
             stop: p_uchar = seek_byte(at, end, LF if self.has_lines else TEXT_END)
-            for index in range(self.search(at, stop - at, end - at, 1)):
+            if not (is_surely_normal(at, stop - at, end - at, True) and self.regex.find_tokens(at, stop, self.found)):
+                self.found.size = 0
+                for token in self.tokenizer.stream(PyUnicode_DecodeUTF8(cast(p_char, at), stop - at, cython.NULL)):
+                    self.give_text(token, 1)
+            for index in range(self.found.size // sizeof(Cell)):
                 match: pointer[Cell] = cast(pointer[Cell], self.found.data) + index
                 self.table.aim(address(probes[waiting]), match.data, match.length)
                 waiting += 1
@@ -192,50 +216,17 @@ class PatternCounter(TextCounter):
 
     @cfunc
     @exceptval(-1)
-    def search(self, text: p_uchar, length: Py_ssize_t, readable: Py_ssize_t, count: longlong) -> Py_ssize_t:
-        """Fill `found`, and return their number; or have Python give the tokens of the text `count` times."""
-        regex: Regex = self.regex
-        self.found.size = 0
-        if is_surely_normal(text, length, readable, True):
-            at: p_uchar = text
-            group: Py_ssize_t = 2 * min(regex.groups, 1)
-            regex.open(text, length, False)
-            while regex.search(at, False):
-                at = regex.marks[1]
-                if regex.marks[group] and regex.marks[group + 1] > regex.marks[group]:
-                    match: pointer[Cell] = cast(pointer[Cell], extend(self.found, sizeof(Cell)))
-                    match.data, match.length = regex.marks[group], regex.marks[group + 1] - regex.marks[group]
-            if regex.choices_left >= 0:
-                return self.found.size // sizeof(Cell)
-        for token in self.tokenizer.stream(PyUnicode_DecodeUTF8(cast(p_char, text), length, cython.NULL)):
-            self.give_text(token, count)
-        return 0
-
-    @cfunc
-    @exceptval(-1)
     def give(self, chunk: p_uchar, length: Py_ssize_t, count: longlong) -> Py_ssize_t:
-        if not self.stays_in_words:
-            return self.give_match(chunk, length, count)
-        index: Py_ssize_t
-        for index in range(self.search(chunk, length, length, count)):
-            match: pointer[Cell] = cast(pointer[Cell], self.found.data) + index
-            self.give_match(match.data, match.length, count)
-        return 0
-
-    @cfunc
-    @exceptval(-1)
-    def give_match(self, match: p_uchar, length: Py_ssize_t, count: longlong) -> Py_ssize_t:
-        if not is_all_ascii(match, length):
-            token = self.tokenizer.token_of(PyUnicode_DecodeUTF8(cast(p_char, match), length, cython.NULL))
+        if not is_all_ascii(chunk, length):
+            token = self.tokenizer.token_of(PyUnicode_DecodeUTF8(cast(p_char, chunk), length, cython.NULL))
             return self.give_text(token, count) if token else 0
         self.token.size = 0
-        word: p_uchar = extend(self.token, length)
-        index: Py_ssize_t
-        for index in range(length):
-            word[index] = match[index] | -is_letter(match[index]) & self.case_bit
-        if length < self.shortest or (self.stopwords is not None and self.stopwords.holds(word, length)):
-            return 0
-        return self.give_word(word, length, count, False)
+        self.normalizer.write_ascii_token(self.token, chunk, length)
+        return (
+            self.give_word(self.token.data, length, count, False)
+            if self.token.data[self.token.size - 1] == SPACE
+            else 0
+        )
 
     @cfunc
     @exceptval(-1)

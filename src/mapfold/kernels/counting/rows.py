@@ -35,6 +35,7 @@ from ..bytes.normal import is_surely_normal
 from ..codec.keys import ESCAPE, KEY_STR, MAX_KEY_BYTES
 from ..codec.sink import Sink, count_pair, emit, emit_count
 from ..codec.values import VALUE_STR, VALUE_TUPLE, put_int, read_int
+from ..machine.regex import Regex
 from ..scan.batch import Batch, Operator
 from ..scan.cells import CELL_SPACE, Cell, Splitter, bytes_of, cell_at, text_of
 from ..scan.conditions import ROW_COUNTS, ROW_IS_FILTERED_OUT, ROW_IS_LEFT
@@ -53,16 +54,18 @@ BATCHES_FOR_ONE_TRIED = 32
 class CellForms:
     """What cells are in a key. `form_of` says, or gives None to drop the row; its answers are remembered.
 
-    It is not asked about a plain cell of `plain_from` bytes or more, which stands for itself; -1 means always ask.
+    It is not asked about a plain cell of `plain_from` bytes or more, which stands for itself, or for its first token
+    if there is a `regex`. -1 means always ask.
     """
 
     form_of: Callable[[str], str | None]
     plain_from: Py_ssize_t
+    regex: Regex | None
     known: dict[bytes, Any]
     room: Py_ssize_t
 
-    def __init__(self, form_of: Callable[[str], str | None], plain_from: int) -> None:
-        self.form_of, self.plain_from = form_of, plain_from
+    def __init__(self, form_of: Callable[[str], str | None], plain_from: int, regex: Regex | None = None) -> None:
+        self.form_of, self.plain_from, self.regex = form_of, plain_from, regex
 
     @cfunc
     @inline
@@ -73,8 +76,13 @@ class CellForms:
         if not cell or cell.length >= MAX_KEY_BYTES // 4:
             return ROW_IS_LEFT
         if 0 <= self.plain_from <= cell.length and is_plain_cell(cell, splitter.room(cell)):
-            out.put(cell.data, cell.length)
-            return ROW_COUNTS
+            form: Cell = cell[0]
+            found: Py_ssize_t = 1 if self.regex is None else self.regex.narrow(address(form))
+            if found > 0:
+                out.put(form.data, form.length)
+            if found >= 0:
+                return ROW_COUNTS if found else ROW_IS_FILTERED_OUT
+            self.plain_from = -1  # remembered answers suit so slow a pattern
         return self.recall(out, cell)
 
     @cfunc

@@ -78,7 +78,8 @@ class WordCounter(TokenCounter):
         return 0
 
     def as_one_line(self, text: bytes) -> bytes | bytearray:
-        return text if text.isascii() else TokenCounter.as_one_line(self, text)  # a line break ends a word anyway
+        ends_word = text.isascii() and self.normalizer.refuses is None  # whatever a line break is taken for
+        return text if ends_word else TokenCounter.as_one_line(self, text)
 
     def count(self, text: bytearray) -> None:
         self.count_chunks(without_codes(text, self.normalizer.words), self.normalizer.words, self.normalizer.case_bit)

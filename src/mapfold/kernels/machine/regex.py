@@ -7,6 +7,7 @@ import cython
 from cython import (
     NULL,
     Py_ssize_t,
+    address,
     bint,
     cast,
     cclass,
@@ -27,6 +28,7 @@ from cython.cimports.mapfold.kernels.machine.layout import Collection, Instructi
 from ..bytes.buffer import Buffer, extend
 from ..bytes.characters import width_at
 from ..codec.writers import LF
+from ..scan.cells import Cell
 from .characters import (
     LEFT_OUT,
     CharacterTable,
@@ -156,6 +158,40 @@ class Regex:
                 return self.marks[1] != NULL and self.choices_left >= 0
             # A later start inside the same run could only end it where this one already has.
             at = max(at + width_at(at), skip_kept(self.leading_run, at, self.end, True) if self.leading_run else at)
+
+    @cfunc
+    @inline
+    @exceptval(check=False)
+    def read_token(self, out: pointer[Cell]) -> bint:
+        """Group 1 of the last match, or all of it if there is no group. False if that group took no part."""
+        marks: pointer[p_uchar] = address(self.marks[2 * min(self.groups, 1)])
+        if marks[0] and marks[1]:
+            out.data, out.length = marks[0], marks[1] - marks[0]
+        return marks[0] != NULL and marks[1] != NULL
+
+    @cfunc
+    @inline
+    @exceptval(-1)
+    def find_tokens(self, at: p_uchar, end: p_uchar, found: Buffer) -> bint:
+        """Fill `found` with a Cell for each that is not empty. False if only Python can tell. No match may be empty."""
+        token = declare(Cell)
+        found.size = 0
+        self.open(at, end - at, False)
+        while self.search(at, False):
+            at = self.marks[1]
+            if self.read_token(address(token)) and token.length:
+                cast(pointer[Cell], extend(found, sizeof(Cell)))[0] = token
+        return self.choices_left >= 0
+
+    @cfunc
+    @inline
+    @exceptval(-2)
+    def narrow(self, cell: pointer[Cell]) -> Py_ssize_t:
+        """Make a cell its first token, and return 1; or return 0 if it has none, or -1 if only Python can tell."""
+        self.open(cell.data, cell.length, False)
+        if self.search(cell.data, False):
+            return self.read_token(cell)
+        return -(self.choices_left < 0)
 
     @cfunc
     @inline
