@@ -83,8 +83,8 @@ def starting_early() -> Iterator[None]:
     try:
         yield
     finally:
-        while server := _take_early():
-            server.close()
+        while unused := _take_early():
+            unused.close()
 
 
 def _take_early() -> ForkServer | None:

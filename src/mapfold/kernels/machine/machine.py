@@ -286,7 +286,7 @@ def emit_to_collector(m: Machine, key: pointer[Value], value: pointer[Value], we
     while weight > 0:
         if m.weight and m.sink.staged.size >= m.sink.batch_size:
             m.sink.flush()  # a word that fails has its whole task run again, so nothing need be taken back
-        taken: longlong = stage_pair(m, m.collector, key, value, weight)
+        taken: longlong = stage_pair(m, cast(Collector, m.collector), key, value, weight)
         if not taken:
             return False
         m.sink.staged_pairs += taken
