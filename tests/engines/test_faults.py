@@ -381,3 +381,12 @@ def test_a_job_outlives_the_process_that_forks_its_workers(sh):
 def test_workers_inherit_what_the_jobs_file_sets_as_it_loads(sh, change, look, seen):
     sh.script("job.py", f"import os, mapfold as mf\n{change}\njob = mf.Job(lambda key, line: [(line, {look})])")
     assert sh.lines("run", "job.py", sh.folder / sh.write("inner/in", "a")) == [f"a\t{seen}"]
+
+
+def test_a_default_timeout_for_sockets_does_not_reach_the_fork_server(sh):
+    printed = sh.python("""
+        import socket, mapfold as mf
+        socket.setdefaulttimeout(0.001)
+        print(list(mf.Job(lambda key, value: [(value, key)]).run(mf.Items([("a", 1)]))))
+    """)
+    assert printed == ["[(1, 'a')]"]

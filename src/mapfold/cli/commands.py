@@ -37,7 +37,7 @@ def run_command(arguments: Sequence[str] | None = None) -> NoReturn:
         _run_named(arguments, is_whole_process)
     from ..engines.local.fork_server import starting_early
 
-    with starting_early():
+    with starting_early(is_job_loaded=False):
         _run_named(arguments, is_whole_process)
 
 

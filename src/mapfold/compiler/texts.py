@@ -126,14 +126,14 @@ def call_pattern(b: Builder, pattern: re.Pattern[str], name: str, *arguments: Op
     found, function = translated(pattern), getattr(pattern, name)
     text = arguments[-1] if len(arguments) == 1 + (name == "sub") else None
     if found and text and name in _SEARCHES:
-        return b.compute("match", None, text, option=_SEARCHES.index(name), helper=found.regex)
+        return b.compute("match", None, text, option=_SEARCHES.index(name), helper=found.new_regex())
     if found and text and not found.can_be_empty:
         if name in ("findall", "finditer"):
-            return b.compute("find_all", None, text, option=name == "finditer", helper=found.regex, pattern=found)
+            return b.compute("find_all", None, text, option=name == "finditer", helper=found.new_regex(), pattern=found)
         if name == "split" and not pattern.groups:
-            return b.compute("split_at_matches", None, text, helper=found.regex, pattern=found)
+            return b.compute("split_at_matches", None, text, helper=found.new_regex(), pattern=found)
         if name == "sub" and "\\" not in (text_of(arguments[0]) if text_of(arguments[0]) is not None else "\\"):  # type: ignore[operator]
-            pieces = b.compute("split_at_matches", None, text, helper=found.regex, pattern=found)
+            pieces = b.compute("split_at_matches", None, text, helper=found.new_regex(), pattern=found)
             return b.compute("join", None, arguments[0], pieces)
     if name in (*_SEARCHES, "finditer"):
         raise b.refusal("the machine cannot match this regular expression")

@@ -76,7 +76,7 @@ class Words(CountingMapper):
     def _pattern_counter(self, shape: Shape, sink: Sink, budget: int) -> Operator:
         found = self.tokenizer.machine_pattern
         assert found
-        return PatternCounter(sink, budget, self.tokenizer, found.regex, shape is Shape.LINE)
+        return PatternCounter(sink, budget, self.tokenizer, found.new_regex(), shape is Shape.LINE)
 
     def _counter(self, shape: Shape, by_path: bool, sink: Sink, budget: int) -> Operator:
         normalizer = self.tokenizer.normalizer

@@ -28,4 +28,4 @@ def machine_regex(pattern: str) -> "Regex | None":
     from .pattern_nodes import for_machine
 
     found = for_machine(pattern)
-    return found.regex if found else None
+    return found.new_regex() if found else None

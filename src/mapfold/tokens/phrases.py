@@ -184,8 +184,8 @@ class Patterns(PhraseSet):
 
 
 @lru_cache(1 << 12)
-def _counter_of(pattern: str) -> tuple[MatchCounter, bool] | None:
-    """What counts a pattern on the machine, and whether it could miss a match in text that is not composed."""
+def _counter_of(pattern: str) -> tuple[Callable[[], MatchCounter], bool] | None:
+    """What makes a pattern's counter, and whether that could miss a match in text that is not composed."""
     from .pattern_nodes import for_machine
 
     is_folded = pattern.startswith(_FULLY_FOLDED)
@@ -197,7 +197,7 @@ def _counter_of(pattern: str) -> tuple[MatchCounter, bool] | None:
     odd = CharacterTable(lambda each: len(each.casefold()) > 1 or each in "ı") if is_folded else None
     clues = [clue.encode() for clue in found.clues]
     may_be_made = any(not clue.isascii() or any(sign in clue for sign in (b";", *_TWINS)) for clue in clues)
-    return MatchCounter(found.regex, clues, odd), may_be_made
+    return lambda: MatchCounter(found.new_regex(), clues, odd), may_be_made
 
 
 class _PatternScan(Scan):
@@ -229,9 +229,9 @@ class _PatternScan(Scan):
             if (fast := _counter_of(pattern)) is None:
                 self._count_by_library(place, each_text())
                 continue
-            counter, needs_composing = fast
+            new_counter, needs_composing = fast
             left: list[bytes] = []
-            if found := counter.count(in_nfc_form() if needs_composing else texts, separator[0], left):
+            if found := new_counter().count(in_nfc_form() if needs_composing else texts, separator[0], left):
                 self.counts[place] += found
             self._count_by_library(place, (composed(text.decode()) for text in left))
 

@@ -35,7 +35,7 @@ class Node(NamedTuple):
 
 
 class Translated(NamedTuple):
-    regex: Regex
+    new_regex: Callable[[], Regex]  # each holds one search, so threads cannot share it
     can_be_empty: bool
     stays_in_words: bool  # no match holds white space, or depends on what lies beyond some
     is_one_class: bool
@@ -69,7 +69,7 @@ def translated(
         node._replace(subject=node.subject.encode() if node.kind == TEXT else node.subject and table(node.subject))
         for node in graph.nodes
     ]
-    regex = Regex(nodes, first, pattern.groups, dict(pattern.groupindex), opening)
+    regex = functools.partial(Regex, nodes, first, pattern.groups, dict(pattern.groupindex), opening)
     is_one_class = [node.kind for node in nodes] == [END, RUN] and nodes[1].least == 1
     return Translated(regex, can_be_empty, all(map(_stays_in_words, graph.nodes)), is_one_class, graph.clues(first))
 

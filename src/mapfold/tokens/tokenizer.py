@@ -235,7 +235,7 @@ class Tokenizer:
         rules, is_words = (self._describe, self._cut_chinese, self._normal_text), self.kind in ("words", "chars")
         normalizer = Normalizer(*rules, self.stopwords, is_words, not self.keep_case, self.min_length)
         if (found := self.machine_pattern) and not found.can_be_empty:
-            normalizer.regex = found.regex
+            normalizer.regex = found.new_regex()
         normalizer.refuses = self.dictionary.has_mixed if self.dictionary.mixed else None
         return normalizer
 

@@ -36,7 +36,7 @@ class Local(Engine):
     def expecting_users_code(self) -> AbstractContextManager[None]:
         from .fork_server import starting_early
 
-        return starting_early()
+        return starting_early(is_job_loaded=True)
 
     def start(self, context: Context, classes: Classes) -> Runner:
         return _LocalRunner(context, classes)

@@ -28,15 +28,17 @@ def _inheritance() -> object:
     """What a worker takes from the caller, and a job's file may change as it loads."""
     mask = os.umask(0o077)
     os.umask(mask)
-    return dict(os.environ), os.stat(".")[1:3], mask
+    return os.getpid(), dict(os.environ), os.stat(".")[1:3], mask
 
 
 class ForkServer:
     """Its methods raise OSError if it has died."""
 
     def __init__(self) -> None:
-        self.inherited: object = None  # known if it was started early
+        self.inherited: object = None  # noted if it may be out of date by the time that it is used
         self.socket, theirs = socket.socketpair()
+        for end in self.socket, theirs:
+            end.setblocking(True)  # whatever the caller's default timeout
         # A partitioner may call `hash`, which must then agree between workers. Spark gives its own the seed 0 too.
         seed, options = os.environ.get("PYTHONHASHSEED", ""), ["-P", f"-Xutf8={sys.flags.utf8_mode}"]
         with theirs:
@@ -73,11 +75,11 @@ class ForkServer:
 
 
 @contextmanager
-def starting_early() -> Iterator[None]:
+def starting_early(is_job_loaded: bool) -> Iterator[None]:
     """Have a server load on another core, while the caller loads and plans the job."""
     if not _started_early:
         with suppress(OSError):  # it is reported if a server turns out to be needed
-            inherited, server = _inheritance(), ForkServer()
+            inherited, server = None if is_job_loaded else _inheritance(), ForkServer()
             server.inherited = inherited
             _started_early.append(server)
     try:
@@ -95,7 +97,7 @@ def _take_early() -> ForkServer | None:
 
 def fork_server() -> ForkServer:
     if server := _take_early():
-        if server.inherited == _inheritance():
+        if server.inherited is None or server.inherited == _inheritance():
             return server
         server.close()
     return ForkServer()

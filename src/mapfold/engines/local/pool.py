@@ -33,9 +33,15 @@ class _Worker:
         (their_orders, self.orders), (self.answers, their_answers) = os.pipe(), os.pipe()
         their_lifeline, self.lifeline = os.pipe()
         theirs = (their_orders, their_answers, their_lifeline)
-        self.process = launcher.launch(theirs)
-        for pipe in theirs:
-            os.close(pipe)
+        try:
+            self.process = launcher.launch(theirs)
+        except BaseException:  # if it has been forked all the same, this ends it
+            for pipe in self.orders, self.answers, self.lifeline:
+                os.close(pipe)
+            raise
+        finally:
+            for pipe in theirs:
+                os.close(pipe)
         self.has_job = False
         self.order: _Order | None = None
 

@@ -31,6 +31,7 @@ from cython.cimports.mapfold.kernels.c import PyByteArray_FromStringAndSize, PyU
 
 from ..bytes.buffer import Buffer
 from ..bytes.flags import PADDING, non_space_bits, word_bits
+from ..codec.keys import MAX_KEY_BYTES
 from ..codec.sink import Sink, count_pair
 from ..codec.writers import CR, LF
 from ..scan.batch import Batch, Operator
@@ -40,6 +41,8 @@ from ..shuffle.emptying import EmptyingRule
 from ..shuffle.table import Probe, Slot, Table, fetch_listed, find_slot, slots_in_use
 
 STRIDE = declare(cython.const[Py_ssize_t], 512)
+BYTES_FOR_A_BYTE = 32  # about the most that tokens take, for each byte of their text
+ALWAYS_HELD = 1 << 20
 
 
 @cclass
@@ -179,6 +182,10 @@ class TextCounter(ByteCounter):
     def count(self, text: bytearray) -> None:
         """Count in valid UTF-8, and use it up."""
         raise NotImplementedError
+
+    def can_hold_tokens_of(self, text: bytearray) -> bool:
+        """Whether the budget has room for all of them at once."""
+        return len(text) <= min(max(self.rule.budget // BYTES_FOR_A_BYTE, ALWAYS_HELD), MAX_KEY_BYTES // 4)
 
     def as_one_line(self, text: bytes) -> bytes | bytearray:
         """For a cell with a line break in it."""

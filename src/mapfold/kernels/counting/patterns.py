@@ -32,14 +32,13 @@ from ..bytes.buffer import Buffer
 from ..bytes.characters import code_at, is_all_ascii
 from ..bytes.flags import PADDING, gather_flags
 from ..bytes.normal import is_surely_normal, may_pass_mark_limit
-from ..codec.keys import MAX_KEY_BYTES
 from ..codec.sink import Sink
 from ..codec.writers import LF
 from ..machine.characters import CharacterTable, character_before, skip_kept
 from ..machine.regex import Regex
 from ..scan.access_log import seek_text
 from ..scan.batch import Batch
-from ..scan.cells import Cell, begins_with, seek_byte
+from ..scan.cells import Cell, Splitter, begins_with, seek_byte
 from ..scan.conditions import ROW_COUNTS
 from ..scan.lines import with_lf
 from ..shuffle.table import Probe
@@ -141,10 +140,9 @@ def lines_that_may_match(batch: Batch, regex: Regex) -> Iterator[Any]:
 @cfunc
 @exceptval(-1)
 def skip_to_match(batch: Batch, regex: Regex) -> bint:
+    splitter: Splitter = batch.splitter
     verdict: Py_ssize_t = batch.next_record()
-    while verdict == ROW_COUNTS and not may_match(
-        regex, batch.splitter.cells, batch.splitter.room(batch.splitter.cells)
-    ):
+    while verdict == ROW_COUNTS and not may_match(regex, splitter.cells, splitter.room(splitter.cells)):
         verdict = batch.next_record()
     return verdict != 0
 
@@ -187,7 +185,7 @@ class PatternCounter(TextCounter):
             self.separator = bytes([TEXT_END])
 
     def can_take(self, text: bytearray) -> bool:
-        return len(text) < MAX_KEY_BYTES // 4 and not may_pass_mark_limit(text, len(text))
+        return self.can_hold_tokens_of(text) and not may_pass_mark_limit(text, len(text))
 
     def count(self, text: bytearray) -> None:
         text = with_lf(text) if self.has_lines else text
@@ -222,11 +220,8 @@ class PatternCounter(TextCounter):
             return self.give_text(token, count) if token else 0
         self.token.size = 0
         self.normalizer.write_ascii_token(self.token, chunk, length)
-        return (
-            self.give_word(self.token.data, length, count, False)
-            if self.token.data[self.token.size - 1] == SPACE
-            else 0
-        )
+        is_kept: bint = self.token.data[self.token.size - 1] == SPACE
+        return self.give_word(self.token.data, length, count, False) if is_kept else 0
 
     @cfunc
     @exceptval(-1)

@@ -35,7 +35,6 @@ from .normalizer import LONGEST_SPELLED, SPACE, Normalizer, as_line, without_cod
 
 PORTION = 4 * LONGEST_SPELLED
 RECORDS_AT_ONCE = declare(cython.const[Py_ssize_t], 1 << 13)  # in bytes
-BYTES_FOR_A_BYTE = 32  # about the most that a table takes, for each byte of text
 
 
 @cclass
@@ -199,8 +198,7 @@ class OnceCounter(NgramCounter):
 
     def can_take(self, block: bytearray) -> bool:
         """The table is emptied only between records, so it must have room for all of one."""
-        fits = len(block) <= max(self.rule.budget // BYTES_FOR_A_BYTE, PORTION)
-        return fits and NgramCounter.can_take(self, block)
+        return self.can_hold_tokens_of(block) and NgramCounter.can_take(self, block)
 
     def count(self, block: bytearray) -> None:
         block = without_codes(block if self.has_cells else with_lf(block), self.normalizer.words)
