@@ -10,7 +10,14 @@ PRELUDE = """
 import csv, io, json, math, re, string
 from collections import Counter, defaultdict
 from functools import reduce
-from itertools import combinations
+from itertools import chain, combinations, islice, pairwise, permutations
+from collections import namedtuple
+from datetime import date, datetime, timedelta
+from urllib.parse import urlparse
+import bisect, hashlib, zlib
+Row, START = namedtuple("Row", "name count"), date(2024, 1, 31)
+def row_of(text):
+    return Row(*text.partition(" ")[::2])
 STOP, RANK, NAMES = {"the", "a", "悟空", ""}, {"a": 1, "the": 2, "7": -3}, ("x", "y", "é")
 TABLE = str.maketrans("ae", "éE", ".,")
 def clean(word, marks=".,'"):
@@ -43,6 +50,8 @@ FORMS = {
         re.sub({regex}, {text}, {str}) ; re.search({regex}, {str}).group({small}) ; re.match({regex}, {str})[0]
         max({list}) ; min({list}, key=len) ; json.dumps({any}) ; NAMES[{int}] ; {str}.zfill(3) ; next({each}, "")
         {str}.rpartition({text})[{small}] ; format({float}, ".1f") ; reduce(lambda p, q: q + p[:2], {list})
+        row_of({str}).name ; Row._make({list}).count ; Row({any}, count={str})[1] ; urlparse({str}).path
+        {day}.isoformat() ; {day}.strftime("%m") ; hashlib.md5({str}.encode()).hexdigest() ; next(iter({list}))
     """,
     "int": """
         len({str}) ; len({list}) ; int({str}) ; int({float}) ; ({int} + {int}) ; ({int} - {int}) ; ({int} * {int})
@@ -51,12 +60,15 @@ FORMS = {
         max({int}, {int}) ; len(set({list})) ; Counter({list})[{str}] ; ord({str}[0]) ; {list}.count({str})
         re.search({regex}, {str}).end() ; ({int} & 255) ; {list}.index({str}) ; {str}.index({text})
         {str}.rfind({text}, {int}) ; {str}.find({text}, {small}) ; math.floor({float}) ; ord({str})
-        reduce(lambda p, q: p + len(q), {each}, {int})
+        reduce(lambda p, q: p + len(q), {each}, {int}) ; datetime.strptime(line[:2], "%d").day ; {day}.weekday()
+        (date(2025, 1, len(line) + 1) - START).days
+        len({str}.encode()) ; zlib.crc32({str}.encode()) ; bisect.bisect([1, 7], {number}) ; ({int} ** 2)
     """,
     "float": """
         float({str}) ; float({int}) ; ({number} / {number}) ; ({float} + {number}) ; ({number} * {float})
         ({float} - {number}) ; ({float} // {number}) ; ({number} % {float}) ; round({float}, {small}) ; (-{float})
         math.sqrt({number}) ; sum(float(x) for x in {list}) ; min({number}, {float}) ; abs({float})
+        ({float} ** 2) ; ({number} ** {float}) ; ({float} ** {small})
     """,
     "bool": """
         ({any} == {any}) ; ({str} != {str}) ; ({number} < {number}) ; ({str} >= {str}) ; ({int} <= {int} < {number})
@@ -73,16 +85,23 @@ FORMS = {
         [{str} for x in {list} if {bool}] ; ({list} + {list}) ; [{str}, {str}] ; sorted(set({list})) ; list({str})
         next(csv.reader([{str}])) ; list(re.search({regex}, {str}).groups()) ; list(Counter({list}))
         next(csv.reader(io.StringIO({str}))) ; [p[0] for p in zip(*{list})]
-        [p + q for p, q in zip(*[{list}, {list}])]
+        [p + q for p, q in zip(*[{list}, {list}])] ; {str}.split(maxsplit={small}) ; list(dict.fromkeys({list}))
+        {str}.split({text}, maxsplit=1) ; {str}.rsplit(sep={text})
     """,
     "each": """
         iter_of_list ; map(str.lower, {list}) ; filter(None, {list}) ; reversed({list}) ; halves({str})
         ({str} for x in {list}) ; (m.group() for m in re.finditer({regex}, {str})) ; map(clean, {list})
         (p + q for p, q in zip({list}, {list})) ; (str(i) for i in range({small}, len({list})))
         (p + q for p, q in combinations({list}[:4], 2)) ; (x for i, x in enumerate({list}) if i % 2)
+        (p + q for p, q in permutations({list}[:3], 2)) ; (p + q for p, q in pairwise({each})) ; islice({each}, 2)
+        chain.from_iterable({list}) ; (p + q for p, q in combinations(set({list}[:4]), 2))
     """,
     "any": """
         {str} ; {str} ; {int} ; {int} ; {float} ; {bool} ; ({any}, {any}) ; None ; {json} ; tuple({list}) ; {list}
+        {day} ; Row({str}, {any})
+    """,
+    "day": """
+        datetime.strptime({str}, "%d").date() ; (START + timedelta({int})) ; date(2024, {small}, len({str}) + 1)
     """,
     "json": """
         json.loads(line) ; json.loads(line)["n"] ; json.loads(line).get("k") ; json.loads(line).get("t", [])

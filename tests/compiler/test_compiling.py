@@ -86,6 +86,11 @@ def test_a_mapper_with_attributes_and_counters(sh):
         ("count = 0", "global count\ncount += 1\nyield count, 1", "global count"),
         ("import random", "yield line, random.random()", "random.random()"),
         ("class C:\n    x = property(lambda _: 1)\nc = C()", "yield line, c.x", "c.x"),
+        (
+            "import typing\nclass R(typing.NamedTuple):\n a: str\n __str__ = lambda _: input()",
+            "yield R(line), 1",
+            "R(line)",
+        ),
     ],
 )
 def test_a_function_with_effects_is_left_to_the_interpreter(sh, prelude, body, culprit):
@@ -234,3 +239,25 @@ def test_numbers_are_sorted_stably(values, reverse):
         yield key, sorted(enumerate(values), key=lambda pair: pair[1], reverse=reverse)
 
     both_ways(mf.Job(lambda key, value: [(0, value)], places), mf.Items(enumerate(values)))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "row = Row(*line.split(','))\nyield row.day, int(row.count) ** 2",
+        "row = Typed._make(line.split(',', maxsplit=1))\nyield row.count, row",
+        "day = datetime.strptime(line[:10], '%Y-%m-%d')\nyield (day.year, day.weekday()), (day - START).days",
+        "yield date.fromisoformat(line[:10]), len(line.encode())",
+        "yield max(map('-'.join, line.split(','))), 1",
+        "yield from permutations(line.split('-'), 2)",
+    ],
+)
+def test_named_tuples_dates_and_pairs(sh, body):
+    prelude = (
+        "import collections, typing\nfrom datetime import *\nfrom itertools import *\nSTART = datetime(2024, 1, 1)\n"
+    )
+    prelude += (
+        "Row = collections.namedtuple('Row', 'day count')\nclass Typed(typing.NamedTuple):\n day: str\n count: str"
+    )
+    job, path = mf.Job(mapper_of(body, prelude), mf.Max()), sh.write("a", "2024-01-31,7\n2024-02-29,-3\n" * 2)
+    assert both_ways(job, path).summary.compiled == job.run(path, compile=True).summary.compiled == [(4, 4)]

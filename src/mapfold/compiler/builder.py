@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
-from .operations import Function
+from .operations import TIMES, Function, full_name, is_listed
 from .program import Constant, Instruction, Items, Label, NotCompilable, Operand, Register
 
 Body = Callable[[Operand], None]  # writes what is done with one item of a loop
@@ -54,12 +54,18 @@ def is_plain(value: Any, depth: int = 0) -> bool:
     if type(value) in (dict, Counter):
         return is_plain(list(value), depth) and is_plain(list(value.values()), depth)
     if type(value) not in (tuple, list, set, frozenset):
-        return type(value) in SCALARS
+        return _is_scalar(value)
     return set(map(type, value)) <= SCALARS or (depth < 8 and all(is_plain(item, depth + 1) for item in value))
 
 
 def is_immutable(value: Any) -> bool:
-    return all(map(is_immutable, value)) if type(value) in (tuple, frozenset) else type(value) in SCALARS
+    return all(map(is_immutable, value)) if type(value) in (tuple, frozenset) else _is_scalar(value)
+
+
+def _is_scalar(value: Any) -> bool:
+    """A time zone may be the user's own code."""
+    kind = type(value)
+    return kind in SCALARS or (is_listed(full_name(kind), TIMES) and getattr(value, "tzinfo", None) is None)
 
 
 class Builder:
@@ -71,6 +77,7 @@ class Builder:
     def __init__(self) -> None:
         self.instructions: list[Instruction] = []
         self.last_label = 0
+        self.makes_objects = False  # whether any value so far can have attributes
 
     # A subclass translates the syntax. The library's functions need these from it.
 

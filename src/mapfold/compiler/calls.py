@@ -1,6 +1,7 @@
 """Calls: of the library, of methods, and of the user's own helpers, which are written into their caller."""
 
 import ast
+import functools
 import inspect
 import operator
 import re
@@ -12,11 +13,13 @@ from typing import Any, NamedTuple
 from ..kernels import MethodCaller
 from ..sending.user_modules import is_installed
 from ..support.syntax import definition_of
-from . import library, operations, texts
+from . import iterators, library, operations, texts
 from .builder import Body, Builder, Closure, Frame, Given, Scope, is_plain
 from .operations import PYTHON, full_name, is_listed
 from .program import Constant, Items, Label, Operand, Register
 
+_DATES_REMEMBERED = 1 << 13
+_OF_PAIRS = ("itertools.combinations", "itertools.permutations")
 _VIEWS = ("keys", "values", "items")
 _SIZED = ("builtins.range",)  # lazy, but not an iterator
 _SCOPES = (ast.Lambda, ast.FunctionDef, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
@@ -93,10 +96,18 @@ class Calls(Builder):
     def call(self, node: ast.Call) -> Operand:
         if self.is_lazy(node):
             raise self.refusal("an iterator is compiled only where it is gone through at once; make a list of it")
+        if (row := self._named_tuple(node)) is not None:
+            return row
         called, arguments, options = self._parts(node)
         name = full_name(called)
         if isinstance(called, Method):
             return self._call_method(called, arguments, options)
+        if is_listed(name, operations.OBJECT_MAKERS):
+            self.makes_objects = True
+            # Reading a date takes far longer than looking it up, and most come again.
+            is_slow = name.endswith(".strptime")
+            function = functools.lru_cache(_DATES_REMEMBERED, typed=True)(called) if is_slow else called
+            return self._call_python(function, arguments, options, self.value)
         if name in operations.UNARY_FUNCTIONS and len(arguments) == 1 and not options:
             is_counted = called is len and self.is_lazy(arguments[0]) and not self.is_iterator(arguments[0])
             operand = self.list_of(arguments[0]) if is_counted else self.value(arguments[0])
@@ -131,6 +142,24 @@ class Calls(Builder):
         self.mark(end)
         return result
 
+    def _named_tuple(self, node: ast.Call) -> Operand | None:
+        """If the call makes one."""
+        called, arguments = self.callee(node.func), node.args
+        is_made = isinstance(called, MethodType) and called.__name__ == "_make"
+        if not operations.is_plain_named_tuple(kind := called.__self__ if is_made else called):
+            return None
+        names = [each.arg for each in node.keywords]
+        if is_made and len(arguments) == 1 and not names:
+            items = self.container(arguments[0])
+        elif not is_made and len(arguments) == 1 and isinstance(arguments[0], ast.Starred) and not names:
+            items = self.container(arguments[0].value)
+        elif not is_made and names in ([], list(kind._fields[len(arguments) :])):
+            items = self.value(ast.Tuple([*arguments, *(each.value for each in node.keywords)]))
+        else:
+            raise self.refusal("a named tuple is compiled only with all its fields, in their order")
+        self.makes_objects = True
+        return self.compute("name_tuple", None, items, helper=kind, option=len(kind._fields))
+
     def _call_python(
         self,
         function: Any,
@@ -145,6 +174,10 @@ class Calls(Builder):
         name = called.name
         if name == "sort":
             return self._fitted(library.sort, called.receiver, *arguments, **options)  # type: ignore[no-any-return]
+        if name in ("split", "rsplit") and [*options] == ["sep", "maxsplit"][len(arguments) :][: len(options)]:
+            arguments, options = [*arguments, *options.values()], {}
+        elif name == "split" and not arguments and [*options] == ["maxsplit"]:
+            arguments, options = [library.NONE, options["maxsplit"]], {}
         if options and name in operations.PURE_METHODS:
             return self._call_python(MethodCaller(name), [called.receiver, *arguments], options, self.value)
         receiver = self.built(self.value(called.receiver))
@@ -180,7 +213,7 @@ class Calls(Builder):
         if isinstance(called, Method) or (isinstance(called, BuiltinFunctionType) and is_plain(called.__self__)):
             return (called.name if isinstance(called, Method) else called.__name__) in _VIEWS, False
         name = full_name(called)
-        if name in library.ITERATORS or is_listed(name, operations.PURE_ITERATORS) or _is_finditer(called):
+        if name in iterators.ITERATORS or is_listed(name, operations.PURE_ITERATORS) or _is_finditer(called):
             return True, name not in _SIZED
         if isinstance(called, Closure):
             return (is_generator(called.node),) * 2
@@ -202,8 +235,10 @@ class Calls(Builder):
             self.require(table, dict)
             chosen: Any = {"keys": operator.itemgetter(0), "values": operator.itemgetter(1)}.get(called.name, Items)
             self.loop_over(table, lambda entry: body(chosen(entry)), with_values=True)
-        elif name in library.ITERATORS:
-            self._fitted(library.ITERATORS[name], body, *arguments, **options)
+        elif name in iterators.ITERATORS:
+            self._fitted(iterators.ITERATORS[name], body, *arguments, **options)
+        elif name in _OF_PAIRS and not options and len(arguments) == 2 and _is_two(arguments[1]):
+            iterators.pairs_of(self, body, arguments[0], is_ordered=name == "itertools.permutations")
         elif is_listed(name, operations.PURE_ITERATORS):
             listed = lambda *given, **named: list(called(*given, **named))  # noqa: E731
             self.loop_over(self._call_python(listed, arguments, options, self.container), body)
@@ -284,3 +319,7 @@ class Calls(Builder):
 
 def _is_finditer(called: Any) -> bool:
     return isinstance(getattr(called, "__self__", None), re.Pattern) and called.__name__ == "finditer"
+
+
+def _is_two(node: ast.expr) -> bool:
+    return isinstance(node, ast.Constant) and type(node.value) is int and node.value == 2

@@ -11,6 +11,7 @@ from .calls import new_scope
 from .expressions import VALUES
 from .flow import check_changes_nothing_shared
 from .library import unpacked
+from .operations import opaque_types
 from .program import Constant, Label, NotCompilable, Operand, Program, Register
 from .statements import Statements
 from .texts import is_none
@@ -58,7 +59,7 @@ class _Function(Statements):
             raise self.refusal("it is nested too deeply") from None
         self.mark(self.end)
         self.emit("done")
-        program = tidied(Program(self.instructions, key, value))
+        program = tidied(Program(self.instructions, key, value, opaque_types()))
         check_changes_nothing_shared(program.instructions)
         return program
 

@@ -127,9 +127,12 @@ class Expressions(Calls):
         return called
 
     def value_of_Attribute(self, node: ast.Attribute) -> Operand:
-        if not isinstance(owner := self.value(node.value), Constant):
+        owner = self.value(node.value)
+        if isinstance(owner, Constant):
+            return self._operand(self._attribute(owner.value, node.attr))
+        if not self.makes_objects or node.attr.startswith("_"):
             raise self.refusal(f"the attribute {node.attr} is not compiled")
-        return self._operand(self._attribute(owner.value, node.attr))
+        return self.compute("attribute", getattr, owner, Constant(node.attr))
 
     def value_of_Lambda(self, node: ast.Lambda) -> Operand:
         return Constant(self.static(node))

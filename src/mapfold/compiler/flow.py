@@ -26,7 +26,7 @@ _PASSING = {
     "set_default": (2,),
     "keep_best": (0, 1),
 }
-_TAKING_OUT = {"item", "next", "get", "unpack", "pop", "set_default", "call_python", "transpose"}
+_TAKING_OUT = {"item", "next", "get", "unpack", "pop", "set_default", "call_python", "attribute", "transpose"}
 _PUTTING_IN = {"append": 1, "set_item": 2, "set_default": 2, "new_tuple": 0, "new_list": 0}
 
 

@@ -4,14 +4,12 @@ A function here has the parameters of the one that it stands for, as syntax. A c
 """
 
 import ast
-import csv
-import io
 import operator
 import re
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from .builder import KINDS, Body, Builder, Given
+from .builder import KINDS, Builder, Given
 from .operations import PYTHON
 from .program import Constant, Items, Label, Operand, Register
 from .texts import as_text, call_pattern, is_none
@@ -24,10 +22,9 @@ _PLAIN, _COUNTER = 0, 1
 _DEFAULT_FLAVOURS: dict[Any, int] = {int: 2, float: 3, list: 4}
 
 VALUES: dict[str, Callable[..., Operand]] = {}  # each is called with the builder, and the call's arguments
-ITERATORS: dict[str, Callable[..., None]] = {}  # each is given the body of the loop as well
 
 
-def _stands_for(table: dict[str, Any], *names: str) -> Callable[[F], F]:
+def stands_for(table: dict[str, Any], *names: str) -> Callable[[F], F]:
     def enter(function: F) -> F:
         table.update(dict.fromkeys(names, function))
         return function
@@ -51,18 +48,18 @@ def worked_out(b: Builder, function: Callable[..., Any], *arguments: Any, **opti
         raise b.refusal(f"it raises {type(error).__name__}") from None
 
 
-@_stands_for(VALUES, "builtins.bool")
+@stands_for(VALUES, "builtins.bool")
 def _bool(b: Builder, value: Node, /) -> Operand:
     operand = b.value(value)
     return b.as_bool(lambda otherwise: b.go_if(False, otherwise, "truth", bool, operand))
 
 
-@_stands_for(VALUES, "builtins.str")
+@stands_for(VALUES, "builtins.str")
 def _str(b: Builder, value: Node, /) -> Operand:
     return as_text(b, b.value(value))
 
 
-@_stands_for(VALUES, "builtins.isinstance")
+@stands_for(VALUES, "builtins.isinstance")
 def _isinstance(b: Builder, value: Node, classes: Node, /) -> Operand:
     operand, wanted = b.value(value), known(b, classes)
     passes = lambda kind: worked_out(b, issubclass, kind, wanted)  # noqa: E731
@@ -74,17 +71,17 @@ def test_type(b: Builder, truth: bool, label: Label, operand: Operand, passes: C
     b.go_if(truth, label, "has_kind", lambda value, _: passes(type(value)), operand, bits)
 
 
-@_stands_for(VALUES, "builtins.list")
+@stands_for(VALUES, "builtins.list")
 def _list(b: Builder, items: Node | None = None, /) -> Operand:
     return b.list_of(items) if items else b.compute("new_list", None)
 
 
-@_stands_for(VALUES, "builtins.tuple")
+@stands_for(VALUES, "builtins.tuple")
 def _tuple(b: Builder, items: Node, /) -> Operand:
     return b.compute("freeze", None, b.list_of(items))
 
 
-@_stands_for(VALUES, "builtins.set")
+@stands_for(VALUES, "builtins.set")
 def new_set(b: Builder, items: Node | None = None, /) -> Operand:
     source = [b.built(b.value(items))] if items and not b.is_lazy(items) else []
     made = b.copy(b.compute("new_set", None, *source))
@@ -93,13 +90,21 @@ def new_set(b: Builder, items: Node | None = None, /) -> Operand:
     return made
 
 
-@_stands_for(VALUES, "builtins.dict")
+@stands_for(VALUES, "builtins.dict")
 def _dict(b: Builder, pairs: Node | None = None, /) -> Operand:
     if pairs and not b.is_lazy(pairs):
         return b.compute(PYTHON, dict, b.value(pairs))
     made = b.copy(b.compute("new_dict", None, option=_PLAIN))
     if pairs:
         b.each(pairs, lambda pair: b.emit("set_item", made, *unpacked(b, pair, 2)))
+    return made
+
+
+@stands_for(VALUES, "builtins.dict.fromkeys")
+def _from_keys(b: Builder, keys: Node, value: Node = NONE, /) -> Operand:
+    keys = keys if b.is_lazy(keys) else Given(b.copy(b.value(keys)))
+    shared, made = b.copy(b.value(value)), b.copy(b.compute("new_dict", None, option=_PLAIN))
+    b.each(keys, lambda key: b.emit("set_item", made, key, shared))
     return made
 
 
@@ -111,14 +116,14 @@ def unpacked(b: Builder, operand: Operand, count: int) -> list[Operand]:
     return list(items)
 
 
-@_stands_for(VALUES, "collections.defaultdict")
+@stands_for(VALUES, "collections.defaultdict")
 def _defaultdict(b: Builder, maker: Node, /) -> Operand:
     if (flavour := _DEFAULT_FLAVOURS.get(known(b, maker))) is None:
         raise b.refusal("a defaultdict is compiled only with int, float or list")
     return b.compute("new_dict", None, option=flavour)
 
 
-@_stands_for(VALUES, "collections.Counter")
+@stands_for(VALUES, "collections.Counter")
 def _counter(b: Builder, items: Node | None = None, /) -> Operand:
     if items and not b.is_lazy(items):
         items = Given(source := b.copy(b.value(items)))
@@ -134,7 +139,7 @@ def _counter(b: Builder, items: Node | None = None, /) -> Operand:
     return made
 
 
-@_stands_for(VALUES, "builtins.sum")
+@stands_for(VALUES, "builtins.sum")
 def _sum(b: Builder, items: Node, /, start: Node | None = None) -> Operand:
     if start and not b.is_lazy(items):
         items = Given(b.copy(b.value(items)))
@@ -185,7 +190,7 @@ def _search(stops_at: bool) -> Callable[..., Operand]:
 VALUES.update({"builtins.any": _search(True), "builtins.all": _search(False)})
 
 
-@_stands_for(VALUES, "_functools.reduce")
+@stands_for(VALUES, "_functools.reduce")
 def _reduce(b: Builder, function: Node, items: Node, initial: Node | None = None, /) -> Operand:
     called, total = b.value(function), Register()
     items = items if b.is_lazy(items) else Given(b.copy(b.value(items)))
@@ -206,7 +211,7 @@ def _reduce(b: Builder, function: Node, items: Node, initial: Node | None = None
     return total
 
 
-@_stands_for(VALUES, "builtins.next")
+@stands_for(VALUES, "builtins.next")
 def _next(b: Builder, items: Node, default: Node | None = None, /) -> Operand:
     if not b.is_lazy(items) or not b.is_iterator(items):
         raise b.refusal("next() is compiled only for an iterator that is made on the spot")
@@ -223,7 +228,7 @@ def _next(b: Builder, items: Node, default: Node | None = None, /) -> Operand:
     return first
 
 
-@_stands_for(VALUES, "builtins.sorted")
+@stands_for(VALUES, "builtins.sorted")
 def _sorted(b: Builder, items: Node, /, *, key: Node = NONE, reverse: Node = FALSE) -> Operand:
     made = b.list_of(items)
     sort(b, Given(made), key=key, reverse=reverse)
@@ -240,12 +245,12 @@ def sort(b: Builder, items: Node, /, *, key: Node = NONE, reverse: Node = FALSE)
     return Constant(None)
 
 
-@_stands_for(VALUES, "re.compile")
+@stands_for(VALUES, "re.compile")
 def compile_pattern(b: Builder, pattern: Node, flags: Node = ZERO) -> Constant:
     return Constant(worked_out(b, re.compile, known(b, pattern), known(b, flags)))
 
 
-def _on_pattern(name: str) -> Callable[..., Operand]:
+def on_pattern(name: str) -> Callable[..., Operand]:
     def call(b: Builder, pattern: Node, /, *arguments: Node, flags: Node = ZERO) -> Operand:
         if name not in ("sub", "subn", "split") and len(arguments) == 2:
             flags, arguments = arguments[-1], arguments[:1]
@@ -256,131 +261,9 @@ def _on_pattern(name: str) -> Callable[..., Operand]:
     return call
 
 
-VALUES.update({f"re.{name}": _on_pattern(name) for name in ("search", "match", "fullmatch", "findall", "sub", "split")})
+VALUES.update({f"re.{name}": on_pattern(name) for name in ("search", "match", "fullmatch", "findall", "sub", "split")})
 
 
-@_stands_for(ITERATORS, "re.finditer")
-def _finditer(b: Builder, body: Body, pattern: Node, text: Node, flags: Node = ZERO) -> None:
-    b.loop_over(_on_pattern("finditer")(b, pattern, text, flags=flags), body)
-
-
-@_stands_for(VALUES, "operator.itemgetter")
+@stands_for(VALUES, "operator.itemgetter")
 def _itemgetter(b: Builder, *places: Node) -> Operand:
     return Constant(worked_out(b, operator.itemgetter, *(known(b, place) for place in places)))
-
-
-def _whole(b: Builder, node: Node) -> Register:
-    return b.copy(b.compute("check_int", None, b.value(node)))
-
-
-@_stands_for(ITERATORS, "builtins.range")
-def _range(b: Builder, body: Body, first: Node, second: Node | None = None, third: Node | None = None, /) -> None:
-    at, stop = _whole(b, first if second else ZERO), _whole(b, second or first)
-    if type(step := known(b, third) if third else 1) is not int or not step:
-        raise b.refusal("a range's step must be a constant int")
-    start, end = b.mark(Label()), Label()
-    b.go_if(False, end, "less", operator.lt, *((at, stop) if step > 0 else (stop, at)))
-    body(at)
-    b.emit("add", at, Constant(step), out=at, function=operator.add)
-    b.emit("repeat", jump=start)
-    b.mark(end)
-
-
-@_stands_for(ITERATORS, "builtins.enumerate")
-def _enumerate(b: Builder, body: Body, items: Node, /, start: Node = ZERO) -> None:
-    number = _whole(b, start)
-
-    def numbered(item: Operand) -> None:
-        body(Items((number, item)))
-        b.emit("add", number, Constant(1), out=number, function=operator.add)
-
-    b.each(items, numbered)
-
-
-@_stands_for(ITERATORS, "builtins.zip")
-def _zip(b: Builder, body: Body, *sources: Node, strict: Node = FALSE) -> None:
-    if known(b, strict) or not sources:
-        raise b.refusal("this zip is not compiled")
-    with b.within(b.frame._replace(handler=None)):  # an iterator is run to its end here, which zip might not do
-        containers = [b.copy(b.container(source)) for source in sources]
-    loops = [(Register(), Register(), Register()) for _ in sources]
-    for container, (held, place, _) in zip(containers, loops, strict=True):
-        b.emit("start_loop", container, place, out=held)
-    start, end = b.mark(Label()), Label()
-    for held, place, item in loops:
-        b.emit("next", held, place, out=item, jump=end)
-    body(Items(item for _, _, item in loops))
-    b.go_to(start)
-    b.mark(end)
-
-
-@_stands_for(ITERATORS, "builtins.map")
-def _map(b: Builder, body: Body, function: Node, items: Node, /) -> None:
-    called = b.value(function)
-    b.each(items, lambda item: body(b.apply(called, item)))
-
-
-@_stands_for(ITERATORS, "builtins.filter")
-def _filter(b: Builder, body: Body, function: Node, items: Node, /) -> None:
-    called = b.value(function)
-
-    def pass_on(item: Operand) -> None:
-        item, skip = b.copy(item), Label()
-        b.go_if(False, skip, "truth", bool, item if is_none(called) else b.apply(called, item))
-        body(item)
-        b.mark(skip)
-
-    b.each(items, pass_on)
-
-
-@_stands_for(ITERATORS, "builtins.reversed")
-def _reversed(b: Builder, body: Body, items: Node, /) -> None:
-    if b.is_lazy(items) and b.is_iterator(items):
-        raise b.refusal("it raises TypeError")
-    source, end = b.copy(b.container(items)), Label()
-    b.require(source, str, tuple, list)
-    at = b.copy(b.compute("length", len, source))
-    start = b.mark(Label())
-    b.emit("subtract", at, Constant(1), out=at, function=operator.sub)
-    b.go_if(True, end, "less", operator.lt, at, Constant(0))
-    with b.within(b.frame._replace(handler=None)):
-        item = b.compute("item", operator.getitem, source, at)
-    body(item)
-    b.go_to(start)
-    b.mark(end)
-
-
-@_stands_for(ITERATORS, "itertools.chain")
-def _chain(b: Builder, body: Body, *sources: Node) -> None:
-    for source in [each if b.is_lazy(each) else Given(b.copy(b.value(each))) for each in sources]:
-        b.each(source, body)
-
-
-@_stands_for(ITERATORS, "_csv.reader")
-def _csv_reader(b: Builder, body: Body, lines: Node, /, **options: Node) -> None:
-    is_file = isinstance(lines, ast.Call) and known(b, lines.func) is io.StringIO and not lines.keywords
-    texts = lines.args if isinstance(lines, ast.Call) and is_file else getattr(lines, "elts", [])
-    if len(texts) != 1:
-        raise b.refusal("csv.reader is compiled only for one line, in a list or a StringIO")
-    line = b.copy(b.value(texts[0]))
-    if is_file:  # it is the same as a list only if it holds exactly one line
-        odd, usual = Label(), Label()
-        b.require(line, str)
-        b.go_if(False, odd, "truth", bool, line)
-        b.go_if(False, usual, "contains", operator.contains, line, Constant("\n"))
-        b.mark(odd)
-        b.emit("give_up")
-        b.mark(usual)
-    settings = {name: known(b, option) for name, option in options.items()}
-    dialect = worked_out(b, csv.reader, [], **settings).dialect
-    is_usual = (dialect.quotechar, dialect.escapechar, dialect.quoting, dialect.skipinitialspace) == (
-        '"',
-        None,
-        0,
-        False,
-    )
-    is_usual = is_usual and dialect.delimiter.isascii() and dialect.delimiter not in ' "\r\n'
-    read = lambda line, _: next(csv.reader([line], **settings))  # noqa: E731
-    delimiter = Constant(dialect.delimiter)
-    limit = min(csv.field_size_limit(), 1 << 30)
-    body(b.compute("csv_row" if is_usual else PYTHON, read, line, delimiter, option=limit))

@@ -9,6 +9,7 @@ import functools
 import operator
 import sys
 from collections.abc import Callable
+from types import FunctionType
 from typing import Any
 
 from ..kernels import CharacterTable
@@ -26,7 +27,7 @@ OPERATORS: dict[type[ast.AST], tuple[str, Function]] = {
     ast.USub: ("negate", operator.neg),
     ast.UAdd: (PYTHON, operator.pos),
     ast.Invert: (PYTHON, operator.invert),
-    ast.Pow: (PYTHON, operator.pow),
+    ast.Pow: ("power", operator.pow),
     ast.LShift: (PYTHON, operator.lshift),
     ast.RShift: (PYTHON, operator.rshift),
     ast.BitAnd: (PYTHON, operator.and_),
@@ -85,6 +86,7 @@ MUTATING_OPERATIONS = {*MUTATING_METHODS.values(), "set_item", "sort", "add_in_p
 
 PURE_FUNCTIONS = {
     "builtins": "abs ascii bin chr complex divmod float format hash hex int len oct ord pow repr round str",
+    "calendar": "isleap monthrange weekday",
     "html": "escape unescape",
     "json": "dumps loads",
     "math": "*",
@@ -93,7 +95,25 @@ PURE_FUNCTIONS = {
     "string": "capwords",
     "unicodedata": "category combining decimal digit east_asian_width name normalize numeric",
     "urllib.parse": "parse_qs parse_qsl quote quote_plus unquote unquote_plus",
+    "zlib": "adler32 crc32",
+    "_bisect": "bisect_left bisect_right",
     "_operator": "add mul sub truediv neg",
+}
+# Those whose result stays an object. Only Python looks into it, and nothing that is compiled can change it.
+OBJECT_MAKERS = {
+    "datetime": "date datetime time timedelta",
+    "datetime.date": "fromisoformat fromordinal fromtimestamp",
+    "datetime.datetime": "fromisoformat fromtimestamp strptime utcfromtimestamp",
+    "time": "strptime",
+    "urllib.parse": "urlparse urlsplit",
+    "_hashlib": "openssl_md5 openssl_sha1 openssl_sha256",
+}
+TIMES = {"datetime": "date datetime time timedelta"}
+_OBJECT_TYPES = TIMES | {
+    "builtins": "bytes",
+    "time": "struct_time",
+    "urllib.parse": "ParseResult SplitResult",
+    "_hashlib": "HASH",
 }
 # Those that take an iterable, of which they are given a list.
 PURE_FUNCTIONS_OF_ITERABLES = {
@@ -101,17 +121,21 @@ PURE_FUNCTIONS_OF_ITERABLES = {
     "math": "fsum prod",
     "statistics": "fmean mean median mode pstdev pvariance stdev variance",
 }
-PURE_ITERATORS = {"itertools": "combinations combinations_with_replacement pairwise permutations product zip_longest"}
+PURE_ITERATORS = {"itertools": "combinations combinations_with_replacement permutations product zip_longest"}
 PURE_METHODS = {
-    *(name for name in dir(str) if not name.startswith("_") and name not in ("encode", "format_map", "maketrans")),
+    *(name for name in dir(str) if not name.startswith("_") and name not in ("format_map", "maketrans")),
+    *("date", "time", "isoformat", "isoweekday", "strftime", "timestamp", "toordinal", "total_seconds", "weekday"),
+    *("decode", "hex", "hexdigest"),
     *("bit_count", "bit_length", "is_integer", "copy", "get", "most_common", "total"),
     *("difference", "intersection", "isdisjoint", "issubset", "issuperset", "symmetric_difference", "union"),
 }
 
 
 def full_name(function: Any) -> str:
-    """Such as `math.sqrt`, if that is what its module has under the name; otherwise empty."""
+    """Such as `math.sqrt` or `builtins.dict.fromkeys`, if its module has it under that name; otherwise empty."""
     module, name = getattr(function, "__module__", None), getattr(function, "__name__", None)
+    if isinstance(owner := getattr(function, "__self__", None), type) and full_name(owner):
+        return f"{full_name(owner)}.{name}"
     is_there = isinstance(name, str) and getattr(sys.modules.get(str(module)), name, None) is function
     return f"{module}.{name}" if is_there else ""
 
@@ -119,6 +143,25 @@ def full_name(function: Any) -> str:
 def is_listed(name: str, table: dict[str, str]) -> bool:
     module, _, short = name.rpartition(".")
     return table.get(module) == "*" or short in table.get(module, "").split()
+
+
+def opaque_types() -> frozenset[type]:
+    """A module that has not been imported can have made none."""
+    modules = {name: vars(sys.modules[name]) for name in _OBJECT_TYPES if sys.modules.get(name)}
+    return frozenset(names[each] for module, names in modules.items() for each in _OBJECT_TYPES[module].split())
+
+
+def is_plain_named_tuple(kind: Any) -> bool:
+    """One that has only its fields, and none of the user's code."""
+    if type(kind) is not type or kind.__bases__ != (tuple,) or not getattr(kind, "_fields", ()):
+        return False
+    members = (getattr(each, "__func__", each) for name, each in vars(kind).items() if "__annotat" not in name)
+    return all(
+        each.__globals__["__name__"].partition("_")[0] in ("collections", "namedtuple")
+        if isinstance(each, FunctionType)
+        else not isinstance(each, property)
+        for each in members
+    )
 
 
 def with_keywords(function: Function, names: list[str]) -> Function:

@@ -78,6 +78,7 @@ class Program(NamedTuple):
     instructions: list[Instruction]
     key: Register
     value: Register  # a reducer has a stream of values instead
+    opaque_types: frozenset[type]  # of the results that stay objects
 
 
 def loop_at(instructions: list[Instruction], head: int) -> list[Instruction]:

@@ -99,7 +99,7 @@ def op_truth(s: pointer[Instruction], m: Workspace) -> pointer[Instruction]:
         return branch(s, value.kind != IS_NONE and value.data.whole != 0)
     if value.kind == IS_FLOAT:
         return branch(s, value.data.real != 0)
-    return call_python(s, m) if value.kind == IS_OPAQUE else branch(s, value.data.collection.count > 0)
+    return call_python(s, m) if value.kind >= IS_OPAQUE else branch(s, value.data.collection.count > 0)
 
 
 @cfunc

@@ -71,7 +71,7 @@ class Machine(Workspace):
 
     def __init__(self, program: Any, sink: Sink, room: int) -> None:
         self.program, self.sink, self.room, self.waiting = program, sink, room, []
-        self.pair = Buffer()
+        self.pair, self.opaque_types = Buffer(), program.opaque_types
         self.counts, self.totals, self.is_writing = Buffer(), Table(), isinstance(sink, Writer)
         if type(sink) in (Collector, HashCollector) and not cast(Collector, sink).calls_python():
             self.collector = cast(Collector, sink)

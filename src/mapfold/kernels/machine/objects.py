@@ -42,7 +42,7 @@ from .collections import (
     new_collection,
     value_for,
 )
-from .comparing import count_of, items_of
+from .comparing import count_of, is_sequence, items_of
 from .workspace import (
     DEEPEST_VALUE,
     IS_BOOL,
@@ -50,6 +50,7 @@ from .workspace import (
     IS_FLOAT,
     IS_INT,
     IS_LIST,
+    IS_NAMED,
     IS_NONE,
     IS_OPAQUE,
     IS_SET,
@@ -57,14 +58,18 @@ from .workspace import (
     IS_TUPLE,
     Workspace,
     branch,
+    copy_value,
     define,
+    give_value,
     raises,
     set_text,
     set_whole,
     take_bytes,
+    take_values,
 )
 
 DEFAULT_MAKERS = {DEFAULTS_TO_INT: int, DEFAULTS_TO_FLOAT: float, DEFAULTS_TO_LIST: list}
+OPAQUE_BYTES = declare(cython.const[Py_ssize_t], 256)  # what an object counts as, of the memory for a record
 NO_COPIES: dict[int, tuple[Any, int, int]] = {}
 
 
@@ -99,6 +104,9 @@ def object_of(value: pointer[Value], copies: dict[int, tuple[Any, int, int]] | N
         return None if value.kind == IS_NONE else value.data.whole != 0
     if value.kind == IS_OPAQUE and value.data.python:
         return cast(object, value.data.python)
+    if value.kind == IS_NAMED:
+        fields = [object_of(value.data.items + index, None, depth) for index in range(value.length)]
+        return tuple.__new__(cast(object, (value.data.items - 1).data.python), fields)
     if not IS_TUPLE <= value.kind <= IS_SET or depth > DEEPEST_VALUE:
         raise NeedsInterpreter
     if value.kind != IS_TUPLE and value.data.collection.original:
@@ -203,7 +211,7 @@ def call_python(s: pointer[Instruction], m: Workspace) -> pointer[Instruction]:
     copies: dict[int, tuple[Any, int, int]] = NO_COPIES
     index: Py_ssize_t
     for index in range(s.count):
-        if s.operands[index].kind >= IS_TUPLE:
+        if IS_TUPLE <= s.operands[index].kind <= IS_SET:
             copies = {}
     try:
         arguments = [object_of(s.operands[index], copies, 0) for index in range(s.count)]
@@ -217,6 +225,10 @@ def call_python(s: pointer[Instruction], m: Workspace) -> pointer[Instruction]:
         return raises(s, m, type(error))
     if s.jump:
         return branch(s, bool(result))
+    if type(result) in m.opaque_types:
+        m.opaque.append(result)
+        s.out.data.python, s.out.kind = cast(p_void, result), IS_OPAQUE
+        return s + 1 if take_bytes(m, OPAQUE_BYTES + (len(result) if type(result) is bytes else 0)) else NULL
     if copies and not isinstance(result, (bool, set)):
         for index in range(s.count):
             if has_lost_order(s.operands[index], 0):  # the result may show that order
@@ -224,4 +236,36 @@ def call_python(s: pointer[Instruction], m: Workspace) -> pointer[Instruction]:
     return s + 1 if load_object(m, result, s.out, copies, 0) else NULL
 
 
+@cfunc
+def op_name_tuple(s: pointer[Instruction], m: Workspace) -> pointer[Instruction]:
+    """The helper is the class, and `option` the number of its fields."""
+    items: pointer[Value] = take_values(m, s.option + 1)
+    if not items or not is_sequence(s.a) or count_of(s.a) != s.option:
+        return NULL
+    items.data.python = s.helper
+    index: Py_ssize_t
+    for index in range(s.option):
+        if items_of(s.a)[index].kind > IS_STR:
+            return NULL
+        copy_value(items + 1 + index, items_of(s.a) + index)
+    s.out.data.items, s.out.length, s.out.kind = items + 1, s.option, IS_NAMED
+    return s + 1
+
+
+@cfunc
+def op_attribute(s: pointer[Instruction], m: Workspace) -> pointer[Instruction]:
+    """`b` is its name. The helper and `option` remember the last named tuple's class, and the field's place in it."""
+    if s.a.kind != IS_NAMED:
+        return call_python(s, m)
+    named: p_void = (s.a.data.items - 1).data.python
+    if named != s.helper:
+        fields, name = cast(object, named)._fields, object_of(s.b, None, 0)
+        if name not in fields:
+            return NULL
+        s.helper, s.option = named, fields.index(name)
+    return give_value(s, s.a.data.items + s.option)
+
+
+define("name_tuple", cast(p_void, op_name_tuple))
+define("attribute", cast(p_void, op_attribute))
 define("call_python", cast(p_void, call_python))

@@ -16,7 +16,8 @@ from cython import (
     pointer,
     ulonglong,
 )
-from cython.cimports.libc.math import fabs, floor, rint, sqrt
+from cython.cimports.libc.math import fabs, floor, isfinite, pow, rint, sqrt
+from cython.cimports.mapfold.kernels.c import product_overflows
 from cython.cimports.mapfold.kernels.machine.layout import Instruction
 
 from ..bytes.digits import MOST_DIGITS, POWERS_OF_TEN
@@ -75,8 +76,9 @@ def op_to_fixed(s: pointer[Instruction], m: Workspace) -> pointer[Instruction]:
 
 @cfunc
 def op_floor(s: pointer[Instruction], m: Workspace) -> pointer[Instruction]:
-    is_usual: bint = s.a.kind == IS_FLOAT and fabs(s.a.data.real) < LARGEST_SCALED
-    return give_int(s, cast(longlong, floor(s.a.data.real))) if is_usual else call_python(s, m)
+    if s.a.kind != IS_FLOAT or fabs(s.a.data.real) >= LARGEST_SCALED:
+        return call_python(s, m)
+    return give_int(s, cast(longlong, floor(s.a.data.real)))
 
 
 @cfunc
@@ -85,7 +87,24 @@ def op_square_root(s: pointer[Instruction], m: Workspace) -> pointer[Instruction
     return give_float(s, sqrt(real)) if read_real(s.a, address(real)) and real >= 0 else call_python(s, m)
 
 
+@cfunc
+def op_power(s: pointer[Instruction], m: Workspace) -> pointer[Instruction]:
+    """For floats, Python calls the same function of C's."""
+    if s.a.kind == IS_INT and s.b.kind == IS_INT:
+        square: longlong = 0
+        is_square: bint = s.b.data.whole == 2 and not product_overflows(s.a.data.whole, s.a.data.whole, address(square))
+        return give_int(s, square) if is_square else call_python(s, m)
+    base: double = 0
+    exponent: double = 0
+    if IS_FLOAT in (s.a.kind, s.b.kind) and read_real(s.a, address(base)) and read_real(s.b, address(exponent)):
+        result: double = pow(fabs(base), exponent)
+        if (base > 0 or exponent == 2) and isfinite(base + exponent + result):
+            return give_float(s, result)
+    return call_python(s, m)
+
+
 define("round", cast(p_void, op_round))
 define("to_fixed", cast(p_void, op_to_fixed))
+define("power", cast(p_void, op_power))
 define("floor", cast(p_void, op_floor))
 define("square_root", cast(p_void, op_square_root))

@@ -45,7 +45,8 @@ IS_LIST = declare(cython.const[uint], 7)
 IS_DICT = declare(cython.const[uint], 8)
 IS_SET = declare(cython.const[uint], 9)
 IS_MATCH = declare(cython.const[uint], 10)
-IS_OPAQUE = declare(cython.const[uint], 11)  # a constant that only Python can look into
+IS_OPAQUE = declare(cython.const[uint], 11)  # an object that only Python can look into
+IS_NAMED = declare(cython.const[uint], 12)  # a named tuple of strings and numbers, whose class lies before its items
 
 TEXT_SLACK = declare(cython.const[Py_ssize_t], 128)
 DEEPEST_VALUE = declare(cython.const[Py_ssize_t], 16)
@@ -72,9 +73,11 @@ class Workspace:
     measured: Value  # the last long string whose characters were counted
     measured_count: Py_ssize_t
     unsorted: Buffer  # for a sort
+    opaque_types: frozenset[type]  # of the results that are kept as objects
+    opaque: list[Any]  # keeps those of the record in hand alive
 
     def __cinit__(self) -> None:
-        self.unsorted = Buffer()
+        self.unsorted, self.opaque = Buffer(), []
 
     def __dealloc__(self) -> None:
         free(self.memory)
@@ -95,9 +98,12 @@ class Workspace:
     @cfunc
     @final
     @inline
-    @exceptval(check=False)
-    def forget_record(self) -> void:
+    @exceptval(-1)
+    def forget_record(self) -> Py_ssize_t:
         self.top, self.seen_text, self.measured.length = self.floor, NULL, 0
+        if len(self.opaque):
+            self.opaque = []
+        return 0
 
 
 @cfunc
