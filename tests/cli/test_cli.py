@@ -175,8 +175,12 @@ def test_a_terminal_gets_progress_and_no_control_codes_from_data(sh):
 
 
 def test_start_up_loads_no_heavy_library(sh):
-    done = sh.run("-Ximporttime", "-m", "mapfold", "words", sh.write("a", "a b c"), program=[sys.executable])
-    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.decode().splitlines()}
+    def modules_of(*arguments):
+        done = sh.run("-Ximporttime", *arguments, program=[sys.executable])
+        return {line.rpartition("|")[2].strip() for line in done.stderr.decode().splitlines()}
+
+    unavoidable = modules_of("-c", "import argparse; argparse.ArgumentParser()")  # Python 3.14's has dataclasses
+    loaded = modules_of("-m", "mapfold", "words", sh.write("a", "a b c")) - unavoidable
     assert "mapfold.kernels._core" in loaded
     assert loaded.isdisjoint(
         {"cloudpickle", "dataclasses", "fsspec", "icu4py", "msgspec", "pyarrow", "regex", "rjieba", "subprocess"}

@@ -253,11 +253,14 @@ def test_numbers_are_sorted_stably(values, reverse):
     ],
 )
 def test_named_tuples_dates_and_pairs(sh, body):
-    prelude = (
-        "import collections, typing\nfrom datetime import *\nfrom itertools import *\nSTART = datetime(2024, 1, 1)\n"
-    )
-    prelude += (
-        "Row = collections.namedtuple('Row', 'day count')\nclass Typed(typing.NamedTuple):\n day: str\n count: str"
-    )
+    prelude = textwrap.dedent("""
+        import collections, typing
+        from datetime import date, datetime
+        from itertools import permutations
+        Row, START = collections.namedtuple("Row", "day count"), datetime(2024, 1, 1)
+        class Typed(typing.NamedTuple):
+            day: str
+            count: str
+    """)
     job, path = mf.Job(mapper_of(body, prelude), mf.Max()), sh.write("a", "2024-01-31,7\n2024-02-29,-3\n" * 2)
     assert both_ways(job, path).summary.compiled == job.run(path, compile=True).summary.compiled == [(4, 4)]

@@ -6,6 +6,7 @@ Reduce tasks each take a range of keys from every run. Their outputs are then in
 import os
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -44,14 +45,13 @@ def block_size(budget: int) -> int:
 
 
 def write_run(blocks: Iterable[bytes], folder: str, layout: KeyLayout, marks_wanted: int, compress: bool) -> Run:
-    file = BlockFile(folder, compress)
     marks, offsets, widest = [], [], 0
-    for block in blocks:
-        marks.append(first_group(block, *layout)[:_MARK_BYTES])
-        offsets.append(file.size)
-        file.write_block(block)
-        widest = max(widest, len(block))
-    file.close()
+    with closing(BlockFile(folder, compress)) as file:
+        for block in blocks:
+            marks.append(first_group(block, *layout)[:_MARK_BYTES])
+            offsets.append(file.size)
+            file.write_block(block)
+            widest = max(widest, len(block))
     stride = max(len(marks) // marks_wanted, 1)
     return Run(file.path, marks[::stride], [*offsets[::stride], file.size], widest)
 
