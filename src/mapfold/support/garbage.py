@@ -1,8 +1,10 @@
-"""Keep Python's garbage collector out of the way."""
+"""Keep Python's garbage collector, and the C library's allocator, out of the way."""
 
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+_LARGEST_KEPT_BLOCK = 31 << 20
 
 
 @contextmanager
@@ -15,3 +17,8 @@ def collection_paused() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
+
+
+def keep_freed_memory() -> None:
+    """Once it has freed so large a block, glibc keeps the memory of each batch for the next (see `man mallopt`)."""
+    bytes(_LARGEST_KEPT_BLOCK)

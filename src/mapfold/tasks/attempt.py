@@ -16,6 +16,7 @@ from ..sending.python_settings import adopt_settings, hash_none_alike
 from ..shuffle.blocks import Extent
 from ..shuffle.pieces import Piece
 from ..shuffle.runs import Run
+from ..support.garbage import keep_freed_memory
 from .failures import blaming
 from .watching import Watcher
 
@@ -36,6 +37,7 @@ class Context(NamedTuple):
     def adopted(self) -> "Context":
         """Call this in each process that is sent the job."""
         adopt_settings(self.python_settings)
+        keep_freed_memory()
         if not all(is_built_in(each.step.partitioner) for each in self.plan.steps):
             hash_none_alike()
         return self

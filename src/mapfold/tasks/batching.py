@@ -1,7 +1,6 @@
 """Call a batched mapper. A batch that fails is halved until the record at fault is alone."""
 
 import copy
-import functools
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby, islice
@@ -19,7 +18,6 @@ from .failures import is_fatal
 
 Chunk = tuple[Any, Any] | BadRecord  # keys and values, of one length
 OnBad = Callable[[BaseException, Any, int], None]
-_LARGEST_KEPT_BLOCK = 31 << 20
 
 
 def chunks_of(format: InputFormat, split: Split, batching: Batching) -> Iterator[Chunk]:
@@ -81,17 +79,10 @@ def _given(pairs: Any) -> Iterable[Any]:
     return () if pairs is None else [pairs] if isinstance(pairs, Columns) else pairs
 
 
-@functools.cache
-def _keep_freed_memory() -> None:
-    """Once it has freed so large a block, glibc keeps the memory of one batch's arrays for the next (see mallopt)."""
-    bytes(_LARGEST_KEPT_BLOCK)
-
-
 class BatchMapper:
     def __init__(self, planned: PhysicalStep, function: Function, sink: Sink, counters: Counter[Any]) -> None:
         self.planned, self.function, self.sink, self.counters = planned, function, sink, counters
         self.saved = 0  # how many more pairs there were than the sink was given
-        _keep_freed_memory()
 
     def pairs(self, keys: Any, values: Any, path: ColumnPath = ColumnPath.PAIRS) -> Iterator[Any]:
         for given in _given(self.function(keys, values)):

@@ -15,6 +15,7 @@ from cython import (
     exceptval,
     final,
     inline,
+    longlong,
     p_char,
     p_uchar,
     sizeof,
@@ -36,14 +37,21 @@ MAY_HAVE_BOM = declare(cython.const[uchar], 2)
 @cfunc
 @inline
 @exceptval(check=False)
-def faults_in_stride(data: p_uchar) -> uchar:
-    """What is wrong with CHECK_STRIDE bytes, given the three before them. With no branch, 16 are judged at once."""
+def is_ascii_stride(data: p_uchar) -> bint:
+    """With the three bytes before it."""
     seen: ulonglong = load_word(data - 3)
     index: Py_ssize_t
     for index in range(CHECK_STRIDE // 8):
         seen |= load_word(data + 8 * index)
-    if not seen & HIGH_BITS:
-        return 0
+    return not seen & HIGH_BITS
+
+
+@cfunc
+@inline
+@exceptval(check=False)
+def faults_in_stride(data: p_uchar) -> uchar:
+    """What is wrong with CHECK_STRIDE bytes, given the three before them. With no branch, 16 are judged at once."""
+    index: Py_ssize_t
     # Most text has only characters of two or three bytes with no special rule, and a shorter test shows that.
     wrong: uchar = (data - 3)[0] >= 0xF0 or (data - 2)[0] >= 0xF0
     byte: uchar
@@ -83,21 +91,35 @@ def is_clean_utf8(block: bytearray) -> bool:
 def has_utf8_fault(block: bytearray, faults: uchar) -> bint:
     data: p_uchar = block
     length: Py_ssize_t = len(block)
-    # The two ends are checked in a copy, between zeros.
-    edge = declare(uchar[67])
-    at: Py_ssize_t = 0
-    while at <= length:
-        if 0 < at <= length - CHECK_STRIDE:
-            wrong: uchar = faults_in_stride(data + at)
-        else:
-            before: Py_ssize_t = 3 if at else 0
-            memset(edge, 0, sizeof(edge))
-            memcpy(address(edge[3 - before]), data + at - before, before + min(length - at, CHECK_STRIDE))
-            wrong = faults_in_stride(address(edge[3]))
-        if wrong & faults:
-            return True
-        at += CHECK_STRIDE
+    last: Py_ssize_t = length - length % CHECK_STRIDE
+    if (faults_at_edge(data, length, 0) | faults_at_edge(data, length, last)) & faults:
+        return True
+    # Which strides are ASCII cannot be foreseen, so each is written down, and kept only if it is not.
+    others = declare(longlong[64])
+    at: Py_ssize_t = CHECK_STRIDE
+    index: Py_ssize_t
+    while at < last:
+        count: Py_ssize_t = 0
+        stop: Py_ssize_t = min(last, at + 64 * CHECK_STRIDE)
+        while at < stop:
+            others[count] = at
+            count += not is_ascii_stride(data + at)
+            at += CHECK_STRIDE
+        for index in range(count):
+            if faults_in_stride(data + others[index]) & faults:
+                return True
     return False
+
+
+@cfunc
+@exceptval(check=False)
+def faults_at_edge(data: p_uchar, length: Py_ssize_t, at: Py_ssize_t) -> uchar:
+    """The first stride and the last are checked in a copy, between zeros."""
+    edge = declare(uchar[67])
+    before: Py_ssize_t = 3 if at else 0
+    memset(edge, 0, sizeof(edge))
+    memcpy(address(edge[3 - before]), data + at - before, before + min(length - at, CHECK_STRIDE))
+    return faults_in_stride(address(edge[3]))
 
 
 def read_into(data: bytearray, file: Any, count: Py_ssize_t) -> int:
