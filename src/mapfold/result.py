@@ -41,7 +41,7 @@ class Summary:
         self.bytes = 0  # of input
         self.records = 0  # read from the input, bad ones included
         self.pairs = 0  # given by the first mapper
-        self.keys = 0  # distinct keys, or groups, in the first shuffle
+        self.keys: int | None = 0  # distinct keys, or groups, in the first shuffle; None if rare ones were left out
         self.rows = 0  # in the result
         self.compiled: list[tuple[int, int]] = []  # for each step, the records that a compiled mapper took, and all
         self.skipped = 0

@@ -35,6 +35,20 @@ def test_an_alias_is_matched_leftmost_and_longest(sh, text, row, whole):
     assert counts(sh, text, mf.Phrases(aliases={"x": row}, whole_words=whole)) == {"x": expected}
 
 
+@given(st.text("abя, ", max_size=200), st.lists(st.text("abя", min_size=1, max_size=3), min_size=9, unique=True))
+def test_a_long_list_is_matched_as_a_short_one(sh, text, phrases):
+    expected = {phrase: len(re.findall(rf"\b{phrase}\b", text)) for phrase in phrases}
+    expected["x"] = sum(expected.values())
+    assert counts(sh, text, mf.Phrases(phrases, aliases={"x": phrases}, whole_words=True)) == expected
+    longest_first = "|".join(sorted(phrases, key=len, reverse=True))
+    assert counts(sh, text, mf.Phrases(aliases={"x": phrases})) == {"x": len(re.findall(longest_first, text))}
+
+
+def test_a_long_list_of_whole_words_in_a_long_text(sh):
+    words = [f"w{number}" for number in range(200)]
+    assert counts(sh, " ".join(words * 500), mf.Phrases(words, whole_words=True), "1M") == dict.fromkeys(words, 500)
+
+
 @pytest.mark.parametrize("regex", [False, True])
 def test_whole_words_end_where_letters_do(sh, regex):
     mapper = mf.Phrases(["cat", "悟空", "кот"], whole_words=True, regex=regex)

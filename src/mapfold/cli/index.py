@@ -24,4 +24,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def execute(options: Namespace, stdout: IO[bytes]) -> None:
     job = index(words_of(options), input=records_of(options))
-    run_and_report(job, options, stdout, lambda summary: [plural(summary.keys, "distinct word")], total=lambda _: 0)
+    run_and_report(
+        job, options, stdout, lambda summary: [plural(summary.keys or 0, "distinct word")], total=lambda _: 0
+    )

@@ -165,6 +165,11 @@ def show_table(
     stdout.write(table.encode())
 
 
+def distinct_keys(summary: Summary, suffix: str = "") -> list[str]:
+    """For the summary, if the run had to count them."""
+    return [] if summary.keys is None else [f"{summary.keys:,} distinct{suffix}"]
+
+
 def _summary(
     summary: Summary, found: Callable[[Summary], list[str]], progress: _Progress, options: Namespace
 ) -> list[str]:

@@ -6,7 +6,7 @@ from typing import IO
 from ..jobs import top
 from .options import OnePattern, add_groups, add_inputs, add_job_options, add_ranking, groups_of, ranking_of, text
 from .record_options import add_records, records_of
-from .reporting import run_and_report
+from .reporting import distinct_keys, run_and_report
 
 EXAMPLES = r"""
   mapfold top search.log --field 3 -n 3
@@ -51,7 +51,7 @@ def execute(options: Namespace, stdout: IO[bytes]) -> None:
         found=lambda summary: [
             f"{summary.pairs:,} matched",
             f"{summary.skipped:,} skipped",
-            f"{summary.keys:,} distinct" + " combinations" * is_combined,
+            *distinct_keys(summary, " combinations" * is_combined),
         ],
         total=(lambda result: result.summary.pairs if is_counted else 0) if has_columns else None,
     )

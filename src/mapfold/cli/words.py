@@ -8,7 +8,7 @@ from ..jobs import words
 from ..support.arguments import positive
 from .options import add_groups, add_inputs, add_job_options, add_ranking, add_tokens, ranking_of, words_of
 from .record_options import add_records, records_of
-from .reporting import run_and_report
+from .reporting import distinct_keys, run_and_report
 
 EXAMPLES = """
   mapfold words novel.txt -n 20
@@ -36,6 +36,6 @@ def execute(options: Namespace, stdout: IO[bytes]) -> None:
         job,
         options,
         stdout,
-        found=lambda summary: [plural(summary.pairs, noun), f"{summary.keys:,} distinct"],
+        found=lambda summary: [plural(summary.pairs, noun), *distinct_keys(summary)],
         total=lambda result: result.summary.pairs,
     )

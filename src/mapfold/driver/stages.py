@@ -1,9 +1,11 @@
 """Run a plan's steps, stage by stage: map, reduce, rank, and at the end write."""
 
+import copy
 import time
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
+from ..components import Split
 from ..engines.base import Engine, Runner
 from ..errors import InputError, JobError
 from ..formats.output.base import Overview, TableOutput, is_plain_text
@@ -20,6 +22,7 @@ from .listing import Listing
 from .map_stage import shared_out, splits_by_task
 from .parts import Part
 from .reduce_stage import partitions_of, reduce_tasks
+from .sampling import bins_to_open, can_sample, sample_tasks
 from .summary import SkippedRecords, StageFigures
 
 T = TypeVar("T", bound=Task)
@@ -63,20 +66,54 @@ class Stages:
 
     def _run_step(self, index: int, listing: Listing, writes: Writes) -> list[Piece]:
         planned = self.plan.steps[index]
+        groups: Iterable[list[Split]]
+        groups = splits_by_task(listing, planned, self.engine, self.runner, self.hooks.cuts_every_stream)
+        if planned.sieves and can_sample(listing):
+            groups = list(groups)
+            if (pieces := self._run_sieved(listing, groups, writes)) is not None:
+                return pieces
+        return self._run_stages(index, listing, groups, writes)
+
+    def _run_sieved(self, listing: Listing, groups: Iterable[list[Split]], writes: Writes) -> list[Piece] | None:
+        """The first step's pieces, if the keys that pass a sieve prove to hold all the winners."""
+        limit = self.plan.steps[0].step.limit or 0
+        samples = self.run(self.name("sample", 0), sample_tasks(groups, self.runner.workers), None)
+        if not (open_bins := bins_to_open((outcome.result for outcome in samples), limit)):
+            return None
+        before = copy.deepcopy(self.summary)
+        pieces = self._run_stages(0, listing, groups, writes, open_bins)
+        if sum(piece.rows for piece in pieces) == limit:
+            self.summary.keys = None
+            return pieces
+        self.runner.discard(piece.path for piece in pieces)
+        self.summary = before
+        return None
+
+    def _run_stages(
+        self, index: int, listing: Listing, groups: Iterable[list[Split]], writes: Writes, open_bins: Sequence[int] = ()
+    ) -> list[Piece]:
+        planned = self.plan.steps[index]
         step, shuffles = planned.step, planned.shuffle is not Shuffle.NONE
         reduced = Writes.RANKING if step.ranked else writes
-        outcomes = self._map(index, listing, Writes.SHUFFLE if shuffles else reduced)
+        may_share = planned.shares and not listing.is_in_pieces(2 * self.runner.workers)
+        mapped = Writes.SHUFFLE if shuffles else reduced
+        outcomes = self._map(
+            index, listing, (MapTask(index, each, mapped, may_share, None, open_bins) for each in groups)
+        )
         if shuffles:
             runs = [run for outcome in outcomes for run in outcome.runs]
             names = {name for outcome in outcomes for name in outcome.result.partition_names}
-            outcomes = self._reduce("reduce", index, runs, partitions_of(step, runs, names), reduced)
+            # Only a count that no key in a closed bin can reach is sure of its place.
+            held_back = sum(outcome.result.most_held_back for outcome in outcomes)
+            least = max(step.least or 0, held_back + 1) if held_back else step.least
+            outcomes = self._reduce("reduce", index, runs, partitions_of(step, runs, names), reduced, least)
             if not index:
                 self.summary.keys = sum(outcome.result for outcome in outcomes)
         if step.ranked:
             outcomes = self._reduce("rank", index, [run for outcome in outcomes for run in outcome.runs], None, writes)
         return [piece for outcome in outcomes for piece in outcome.pieces]
 
-    def _map(self, index: int, listing: Listing, writes: Writes) -> list[Outcome]:
+    def _map(self, index: int, listing: Listing, tasks: Iterable[MapTask]) -> list[Outcome]:
         summary, skipped = self.summary, SkippedRecords(self.summary, self.runner)
         slow: dict[int, MapTask] = {}  # those that left records to others
 
@@ -91,9 +128,6 @@ class Stages:
         def discard_copies(task: MapTask) -> None:
             self.runner.discard(split.file.location for split in task.splits if split.file and split.is_copy)
 
-        groups = splits_by_task(listing, self.plan.steps[index], self.engine, self.runner, self.hooks.cuts_every_stream)
-        may_share = self.plan.steps[index].shares and not listing.is_in_pieces(2 * self.runner.workers)
-        tasks = (MapTask(index, splits, writes, may_share) for splits in groups)
         outcomes = self.run(self.name("map", index), tasks, None if listing.has_stream else listing.size, on_done)
         if places := sorted(slow):
             left = [(slow[place], outcomes[place].result.left) for place in places]
@@ -123,9 +157,16 @@ class Stages:
         return outcomes
 
     def _reduce(
-        self, stage: str, index: int, runs: Sequence[Run], partitions: Sequence[Partition] | None, writes: Writes
+        self,
+        stage: str,
+        index: int,
+        runs: Sequence[Run],
+        partitions: Sequence[Partition] | None,
+        writes: Writes,
+        least: int | None = None,
     ) -> list[Outcome]:
-        tasks = list(reduce_tasks(index, self.plan.steps[index], runs, partitions, writes, self.runner.workers))
+        tasks = reduce_tasks(index, self.plan.steps[index], runs, partitions, writes, self.runner.workers)
+        tasks = [task._replace(least=least) for task in tasks]
         outcomes = self.run(self.name(stage, index), tasks, sum(task.size for task in tasks))
         self.runner.discard(run.path for run in runs)
         return outcomes

@@ -16,7 +16,7 @@ from ..formats.text.blocks import TextFormat
 from ..formats.text.lines import Lines
 from ..kernels import Unwrapper, count_lines
 from ..tokens.composing import check_marks, composed
-from ..tokens.matches import CHARACTER_BYTES, Finder
+from ..tokens.matches import CHARACTER_BYTES
 from ..tokens.needles import Needles
 from ..tokens.patterns import compiled
 from ..tokens.phrases import BARRIER, Literals, Patterns, PhraseSet
@@ -90,7 +90,7 @@ class _Window:
 
     def __init__(self, phrases: Literals, needles: Needles, wraps: bool, characters: int) -> None:
         self.plain, self.characters = partial(phrases.plain, in_full=True), characters
-        self.finder = Finder(needles, phrases.rows, phrases.whole_words)
+        self.finder = phrases.finder(needles)
         self.unwrapper = Unwrapper(True) if wraps else None
         self.text = bytearray()
         self.start = 0  # what lies before has been searched
@@ -114,7 +114,7 @@ class _Window:
         places, origins = self._alignment(written, plain)
         stop = len(written) if is_last else max(self._edge(len(written) - self.ahead, origins), self.start)
         first, last = (_moved(at, origins, places, False) for at in (self.start, stop))
-        for plain_start, plain_end, _ in sorted(self.finder.matches(plain, first, last)):
+        for plain_start, plain_end in self.finder.matches(plain, first, last):
             start, end = _moved(plain_start, places, origins, False), _moved(plain_end, places, origins, True)
             before = written[max(start - self.around, 0) : start].rpartition(BARRIER)[2].decode(errors="ignore")
             rest, ends, _ = written[end : end + self.around].partition(BARRIER)

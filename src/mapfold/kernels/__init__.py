@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from .counting.automaton import Automaton, AutomatonSearch
     from .counting.counters import TextCounter
     from .counting.fields import FieldCounter
+    from .counting.finder import MatchFinder
     from .counting.groups import GroupedCounter, GroupLimiter, GroupRanker
     from .counting.normalizer import Normalizer, as_line, readable
     from .counting.patterns import MatchCounter, PatternCounter, lines_that_may_match
@@ -64,6 +65,7 @@ if TYPE_CHECKING:
     from .shuffle.merge import Merge, Values, first_group
     from .shuffle.partitions import Partitioner, check_partition_names, hash_partition, partition_prefix
     from .shuffle.ranking import CountRanker, Ranker, Router
+    from .shuffle.sieve import Sieve
     from .shuffle.vectors import add_rows
 else:
     from ._core import *
@@ -74,13 +76,13 @@ __all__ = [
     "ColumnSplitter", "CountAdder", "CountRanker", "DecimalAdder", "DelimitedSplitter", "EmptyingRule", "Extreme",
     "FieldCounter", "FoldAccumulator", "Folded", "GroupLimiter", "GroupRanker", "GroupedCounter", "HashCollector",
     "JsonSplitter", "KeyFieldOrder", "KeyFieldPartitioner", "LastCellCounter", "LineReader", "LineSplitter",
-    "MapMachine", "MatchCounter", "MeanAdder", "Merge", "MethodCaller", "NgramCounter", "Normalizer", "OnceCounter",
-    "Operator", "PaddingAdder", "PairSplitter", "PairWriter", "ParagraphSplitter", "Partitioner", "PatternCounter",
-    "Ranker", "ReduceMachine", "Regex", "Router", "RowCounter", "Sink", "Splitter", "TextCounter", "TextWriter",
-    "Unwrapper", "Values", "WholeSplitter", "WordCounter", "WordMapper", "WordNeedsLine", "WordSet", "add_postings",
-    "add_rows", "as_line", "bytes_in_lines", "check_partition_names", "check_summable", "copy_merged", "copy_pairs",
-    "count_filled_lines", "count_lines", "drain_lines", "end_of_last_blank_line", "first_group", "has_closed_gap",
-    "hash_partition", "holds_utf8", "is_clean_utf8", "is_inert", "is_utf8", "key_bytes", "lines_that_may_match",
-    "map_records", "may_have_too_many_marks", "may_hold_pairs", "measure_pairs", "needs_no_normalising",
-    "partition_prefix", "postings_row", "read_into", "read_pairs", "readable", "with_lf",
+    "MapMachine", "MatchCounter", "MatchFinder", "MeanAdder", "Merge", "MethodCaller", "NgramCounter", "Normalizer",
+    "OnceCounter", "Operator", "PaddingAdder", "PairSplitter", "PairWriter", "ParagraphSplitter", "Partitioner",
+    "PatternCounter", "Ranker", "ReduceMachine", "Regex", "Router", "RowCounter", "Sieve", "Sink", "Splitter",
+    "TextCounter", "TextWriter", "Unwrapper", "Values", "WholeSplitter", "WordCounter", "WordMapper", "WordNeedsLine",
+    "WordSet", "add_postings", "add_rows", "as_line", "bytes_in_lines", "check_partition_names", "check_summable",
+    "copy_merged", "copy_pairs", "count_filled_lines", "count_lines", "drain_lines", "end_of_last_blank_line",
+    "first_group", "has_closed_gap", "hash_partition", "holds_utf8", "is_clean_utf8", "is_inert", "is_utf8",
+    "key_bytes", "lines_that_may_match", "map_records", "may_have_too_many_marks", "may_hold_pairs", "measure_pairs",
+    "needs_no_normalising", "partition_prefix", "postings_row", "read_into", "read_pairs", "readable", "with_lf",
 ]  # fmt: skip

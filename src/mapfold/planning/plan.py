@@ -66,6 +66,7 @@ class PhysicalStep(NamedTuple):
     reducer: Compiled
     columns: ColumnPath = ColumnPath.PAIRS
     shares: bool = False  # a task whose mapper turns out slow may leave its records to several others
+    sieves: bool = False  # keys that are too rare to be ranked may be kept out of the shuffle
 
     @property
     def counts_items(self) -> bool:

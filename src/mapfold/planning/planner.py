@@ -11,6 +11,7 @@ from .steps import Adapter, CountingMapper, MakeOperator, Step, cannot_compile
 
 # For less input than this, reading the user's source would take longer than it saves.
 _WORTH_ANALYSING = 4 << 20
+_WORTH_SAMPLING = 64 << 20
 
 
 def plan_steps(
@@ -24,7 +25,9 @@ def plan_steps(
     """`size` is that of the input, or None to plan as for a large one. A trace shows every stage as it is taught."""
     when = Compiling.ALWAYS if size is None or size >= _WORTH_ANALYSING else Compiling.LARGE_TASKS
     when = when if compile is None else Compiling.OR_FAIL if compile else Compiling.NEVER
-    return tuple(_plan_step(step, config, when, is_traced, wants_reasons) for step in steps)
+    first, *later = (_plan_step(step, config, when, is_traced, wants_reasons) for step in steps)
+    wants_commonest = bool(first.operators and first.ranks_counts and first.step.ranked == "value" and first.step.limit)
+    return first._replace(sieves=wants_commonest and (size is None or size >= _WORTH_SAMPLING)), *later
 
 
 def _plan_step(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ..components import Split
-from ..kernels import WordNeedsLine
+from ..kernels import Sieve, WordNeedsLine
 from .attempt import Attempt, Reads, Writes
 from .map_result import MapResult
 from .operators import Operators
@@ -23,6 +23,7 @@ class MapTask(NamedTuple):
     writes: Writes
     may_share: bool = False  # if it turns out slow, it may leave records to other tasks
     weight: int | None = None  # its size, if it has only a share of its splits
+    open_bins: Sequence[int] = ()  # if there are any, its pairs go through a sieve
 
     @property
     def size(self) -> int:
@@ -50,7 +51,8 @@ class MapTask(NamedTuple):
         planned, splits = attempt.plan.steps[self.step], as_given(self.splits, attempt.reads)
         result, budget = MapResult(), attempt.context.budget
         own_budget = budget // 3 if planned.operators or planned.mapper.applies_to(self.size) else 0
-        with open_sink(attempt, planned, self.writes, budget - own_budget) as opened:
+        sieve = Sieve(self.open_bins) if self.open_bins else None
+        with open_sink(attempt, planned, self.writes, budget - own_budget, sieve=sieve) as opened:
             operators = Operators(attempt, planned, opened.sink, own_budget, self.size, by_words, result)
             may_share = self.may_share and len(splits) <= _MOST_SPLITS_TO_SHARE
             pace = Pace(attempt.advance, attempt.context.workers, may_share)
@@ -59,6 +61,7 @@ class MapTask(NamedTuple):
             operators.close()
         result.pairs += opened.pairs
         result.partition_names = opened.partition_names
+        result.most_held_back = sieve.held_back()[1] if sieve else 0
         return result
 
 

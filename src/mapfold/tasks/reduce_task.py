@@ -24,6 +24,7 @@ class ReduceTask(NamedTuple):
     shares: list[Share]
     writes: Writes
     is_ranking: bool  # the runs are a Ranker's, and what is left is to write their pairs out in order
+    least: int | None = None  # a lower count is left out of the ranking
 
     @property
     def size(self) -> int:
@@ -45,7 +46,7 @@ class ReduceTask(NamedTuple):
         budget = context.budget // (3 if planned.shuffle is Shuffle.HASH or reduction.compiles else 2)
         # A ranking takes all partitions together; any other sink takes one.
         for shares in [self.shares] if self.writes is Writes.RANKING else [[share] for share in self.shares]:
-            with open_sink(attempt, planned, self.writes, budget, shares[0].partition) as opened:
+            with open_sink(attempt, planned, self.writes, budget, shares[0].partition, least=self.least) as opened:
                 for share in shares:
                     merge.stop = share.stop
                     groups = attempt.watcher.groups(merge, share.partition)

@@ -16,6 +16,7 @@ from ..kernels import (
     Partitioner,
     Ranker,
     Router,
+    Sieve,
     Sink,
 )
 from ..planning.plan import PhysicalStep, Shuffle
@@ -37,20 +38,24 @@ class OpenSink:
 
 @contextmanager
 def open_sink(
-    attempt: Attempt, planned: PhysicalStep, writes: Writes, budget: int, partition: Partition = 0
+    attempt: Attempt,
+    planned: PhysicalStep,
+    writes: Writes,
+    budget: int,
+    partition: Partition = 0,
+    sieve: Sieve | None = None,
+    least: int | None = None,
 ) -> Iterator[OpenSink]:
-    """What the sink writes is entered in the attempt."""
+    """What the sink writes is entered in the attempt. A ranking leaves out counts below `least`."""
     if writes is Writes.SHUFFLE:
-        shuffle = _Shuffle(attempt, planned, budget)
+        shuffle = _Shuffle(attempt, planned, budget, sieve)
         yield (opened := OpenSink(shuffle.collector))
         opened.pairs, opened.partition_names = shuffle.close()
     elif writes is Writes.RANKING:
         runs, step = _Runs(attempt, KeyLayout()), planned.step
         ranker = step.order.ranker if step.order else CountRanker if planned.ranks_counts else Ranker
         yield (
-            opened := OpenSink(
-                ranker(runs.spill, budget, runs.block_size, step.ranked == "value", step.limit, step.least)
-            )
+            opened := OpenSink(ranker(runs.spill, budget, runs.block_size, step.ranked == "value", step.limit, least))
         )
         opened.pairs = opened.sink.close()
     else:
@@ -86,7 +91,7 @@ class _Runs:
 class _Shuffle:
     """The mapper's pairs are grouped in one table. What a combiner makes of them goes to a second, or to buckets."""
 
-    def __init__(self, attempt: Attempt, planned: PhysicalStep, budget: int) -> None:
+    def __init__(self, attempt: Attempt, planned: PhysicalStep, budget: int, sieve: Sieve | None) -> None:
         self.attempt, self.planned, step, aggregate = attempt, planned, planned.step, planned.aggregate
         self.runs = _Runs(attempt, planned.layout)
         self.partitioner = Partitioner(step.partitions, step.partitioner) if planned.layout.partitioned else None
@@ -95,7 +100,7 @@ class _Shuffle:
         self.collector: Collector
         if planned.shuffle is Shuffle.HASH:
             self.buckets = BucketWriter(self.runs.spill, budget // 2, self.runs.block_size)
-            self.collector = HashCollector(self._spill, budget // 2, accumulator, self.buckets)
+            self.collector = HashCollector(self._spill, budget // 2, accumulator, self.buckets, sieve)
             return
         self.second_budget = budget // 4 if aggregate.combiner else 0
         rule = EmptyingRule(budget - self.second_budget, keeps_all=not (aggregate.combiner or accumulator))

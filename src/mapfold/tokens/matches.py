@@ -1,9 +1,9 @@
 """Find where phrases are, for what a count of each needle cannot tell: whole words, aliases and context."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Sequence
+from functools import cache
 
+from ..kernels import CharacterTable, MatchFinder
 from .needles import Needles
 from .patterns import compiled
 
@@ -12,55 +12,31 @@ WORD_CHARACTER = r"(?:(?![\p{Han}\p{Hiragana}\p{Katakana}ー\p{Line_Break=SA}])[
 CHARACTER_BYTES = 4
 
 
-@lru_cache(1 << 12)
 def _is_word_character(character: str) -> bool:
+    if character.isascii():  # spares most searches the import of the library
+        return character.isalnum() or character == "_"
     return bool(compiled(WORD_CHARACTER).match(character))
 
 
-def _is_inside_word(text: bytes, at: int) -> bool:
-    if not 0 < at < len(text):
-        return False
-    if (sides := text[at - 1 : at + 1]).isascii():
-        return sides.replace(b"_", b"0").isalnum()
-    before = text[max(at - CHARACTER_BYTES, 0) : at].decode(errors="replace")[-1]
-    after = text[at : at + CHARACTER_BYTES].decode(errors="replace")[0]
-    return _is_word_character(before) and _is_word_character(after)
+@cache
+def _word_characters() -> CharacterTable:
+    return CharacterTable(_is_word_character)
 
 
 class Finder:
-    """Looks through one stream. Each needle belongs to a row, whose matches are leftmost, longest and apart."""
+    """Looks through one stream. `rows` gives each needle's row, if some rows have several."""
 
-    def __init__(self, needles: Needles, rows: Sequence[int], whole_words: bool) -> None:
-        self.needles, self.rows, self.whole_words = needles, rows, whole_words
-        self.reach = max(map(len, needles.needles), default=0) + CHARACTER_BYTES  # of what decides a match
-        self.search = needles.search()
-        self.free: dict[int, int] = {}  # for a row, where in the next text its next match may start
+    def __init__(self, needles: Needles, rows: Sequence[int] | None, whole_words: bool) -> None:
+        self.reach = needles.longest + CHARACTER_BYTES  # of what decides a match
+        chosen_rows = [rows[number] for number in needles.numbers] if rows else None
+        self.finder = MatchFinder(needles.automaton, chosen_rows, _word_characters() if whole_words else None)
         self.tail, self.start = b"", 0
-        self.counts = Counter[int]()
 
-    def matches(self, text: bytes, start: int, stop: int) -> Iterator[tuple[int, int, int]]:
-        """(start, end, needle) of those that start in a stretch, by row. The next call's `start` is this `stop`."""
-        self.search.feed(text)
-        present = defaultdict(list)
-        for index, _ in self.search.finish():
-            present[self.rows[self.needles.numbers[index]]].append(index)
-        free = {row: start + at for row, at in self.free.items()}
-        for row, indexes in present.items():
-            found = sorted(match for index in indexes for match in self._occurrences(text, start, stop, index))
-            for at, length, index in found:
-                if at >= free.get(row, 0):
-                    free[row] = at - length
-                    yield at, at - length, index
-        self.free = {row: at - stop for row, at in free.items() if at > stop}
-
-    def _occurrences(self, text: bytes, start: int, stop: int, index: int) -> Iterator[tuple[int, int, int]]:
-        """With minus the length, so that the longest sorts first."""
-        from stringzilla import find
-
-        needle, at = self.needles.needles[index], start - 1
-        while 0 <= (at := find(text, needle, at + 1)) < stop:
-            if not self.whole_words or not (_is_inside_word(text, at) or _is_inside_word(text, at + len(needle))):
-                yield at, -len(needle), index
+    def matches(self, text: bytes, start: int, stop: int) -> list[tuple[int, int]]:
+        """The span of each that starts in a stretch, in order. The next call's `start` is this `stop`."""
+        spans: list[tuple[int, int]] = []
+        self.finder.find(text, start, stop, spans)
+        return sorted(spans)
 
     def feed(self, piece: bytes | bytearray) -> None:
         size = max(1 << 18, 4 * self.reach)  # bounds the matches that are held at once
@@ -69,12 +45,12 @@ class Finder:
             self._count(max(len(self.tail) - self.reach, self.start))
 
     def _count(self, stop: int) -> None:
-        self.counts.update(index for _, _, index in self.matches(self.tail, self.start, stop))
+        self.finder.find(self.tail, self.start, stop)
         self.start = min(stop, CHARACTER_BYTES)
         self.tail = self.tail[stop - self.start :]
 
     def finish(self) -> list[tuple[int, int]]:
         """The place and count of each needle that was found. The next piece starts a new stream."""
         self._count(len(self.tail))
-        counts, self.counts, self.tail, self.start = self.counts, Counter(), b"", 0
-        return list(counts.items())
+        self.tail, self.start = b"", 0
+        return self.finder.take_counts()

@@ -16,6 +16,7 @@ class Needles:
     def __init__(self, needles: Sequence[bytes], chosen: Sequence[bool] | None = None) -> None:
         self.numbers = list(compress(range(len(needles)), chosen or repeat(True)))
         self.needles = list(map(needles.__getitem__, self.numbers))
+        self.longest = max(map(len, self.needles), default=0)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "automaton"}
@@ -25,14 +26,14 @@ class Needles:
         return Automaton(self.needles)
 
     def search(self) -> "AutomatonSearch | _EachSearch":
-        return AutomatonSearch(self.automaton) if len(self.needles) > _FEW else _EachSearch(self.needles)
+        return AutomatonSearch(self.automaton) if len(self.needles) > _FEW else _EachSearch(self)
 
 
 class _EachSearch:
     """One stream. The end of each piece is searched again with the next, so a match may lie across pieces."""
 
-    def __init__(self, needles: list[bytes]) -> None:
-        self.needles, self.longest = needles, max(map(len, needles), default=0)
+    def __init__(self, needles: Needles) -> None:
+        self.needles, self.longest = needles.needles, needles.longest
         self._restart()
 
     def _restart(self) -> None:

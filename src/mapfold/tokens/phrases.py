@@ -9,6 +9,7 @@ from typing import Any
 
 from ..kernels import CharacterTable, MatchCounter, Unwrapper, has_closed_gap, needs_no_normalising, with_lf
 from .composing import composed, has_too_many_marks, in_nfc
+from .matches import WORD_CHARACTER, Finder
 from .needles import Needles
 from .patterns import compiled
 
@@ -90,11 +91,10 @@ class Literals(PhraseSet):
         return Needles(needles, [not wraps for wraps in self.wrapping]), Needles(needles, self.wrapping)
 
     def search(self, needles: Needles) -> Any:
-        if not self.has_aliases and not self.whole_words:
-            return needles.search()
-        from .matches import Finder
+        return self.finder(needles) if self.has_aliases or self.whole_words else needles.search()
 
-        return Finder(needles, self.rows, self.whole_words)
+    def finder(self, needles: Needles) -> Finder:
+        return Finder(needles, self.rows if self.has_aliases else None, self.whole_words)
 
     def plain(self, text: bytes | bytearray, in_full: bool = False) -> bytes | bytearray:
         """UTF-8 in the form in which it is compared: composed, with ordinary spaces, and maybe without case.
@@ -173,8 +173,6 @@ class Patterns(PhraseSet):
         # With (?p) the longest alternative wins, and in (?|...) each numbers its own groups.
         checked = [row[0] if len(row) == 1 else f"(?p)(?|{'|'.join(f'(?:{one})' for one in row)})" for row in each]
         if whole_words:
-            from .matches import WORD_CHARACTER
-
             edge = f"(?:(?<!{WORD_CHARACTER})|(?!{WORD_CHARACTER}))"
             checked = [compiled(f"{edge}(?:{pattern}){edge}").pattern for pattern in checked]
         self.patterns = [f"{_FULLY_FOLDED}{pattern}" for pattern in checked] if ignore_case else checked

@@ -21,7 +21,7 @@ from cython import (
     void,
 )
 from cython.cimports.libc.stdlib import free, realloc
-from cython.cimports.libc.string import memcmp, memcpy
+from cython.cimports.libc.string import memcmp, memcpy, memset
 from cython.cimports.mapfold.kernels.c import swap_bytes
 from cython.cimports.posix.mman import madvise
 
@@ -209,3 +209,10 @@ def sort_word(data: p_uchar, length: Py_ssize_t) -> ulonglong:
 def compare_bytes(left: p_uchar, left_length: Py_ssize_t, right: p_uchar, right_length: Py_ssize_t) -> Py_ssize_t:
     order: Py_ssize_t = memcmp(left, right, min(left_length, right_length))
     return order if order else left_length - right_length
+
+
+@cfunc
+def zeroed(size: Py_ssize_t) -> Buffer:
+    buffer: Buffer = Buffer()
+    memset(extend(buffer, size), 0, size)
+    return buffer

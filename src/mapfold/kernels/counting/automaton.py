@@ -30,7 +30,7 @@ from cython import (
 from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.mapfold.kernels.c import prefetch, trailing_zeros
 
-from ..bytes.buffer import Buffer, extend
+from ..bytes.buffer import Buffer, extend, zeroed
 from ..bytes.flags import gather_flags
 
 # A node stands for a prefix of the needles. Nodes are numbered by depth, so the children of each are neighbours.
@@ -46,13 +46,6 @@ LANES = declare(cython.const[Py_ssize_t], 32)
 LANE_BYTES = declare(cython.const[Py_ssize_t], 528)  # not a power of two, or the lanes would share cache sets
 FIRST_ROWS = declare(cython.const[Py_ssize_t], 1024)
 BYTES_FOR_A_ROW = declare(cython.const[Py_ssize_t], 32)
-
-
-@cfunc
-def zeroed(size: Py_ssize_t) -> Buffer:
-    buffer: Buffer = Buffer()
-    memset(extend(buffer, size), 0, size)
-    return buffer
 
 
 @final
@@ -221,6 +214,16 @@ class Automaton:
                 states[at] = state
         states[length] = self.step(states[length - 1], text[length - 1])
 
+    @cfunc
+    @exceptval(check=False)
+    def note_states(self, state: uint, text: p_uchar, length: Py_ssize_t, states: pointer[uint]) -> uint:
+        """From `states[1]` on: the state after each byte, and then 64 zeros. Returns the last byte's."""
+        self.add_rows(length // BYTES_FOR_A_ROW)
+        states[0] = state
+        self.walk(text, length, states)
+        memset(states + length + 1, 0, 4 * 64)
+        return states[length]
+
 
 @cfunc
 @inline
@@ -258,11 +261,7 @@ class AutomatonSearch:
         states = declare(uint[32 * 528 + 65])
         while left:
             length: Py_ssize_t = min(left, LANES * LANE_BYTES)
-            automaton.add_rows(length // BYTES_FOR_A_ROW)
-            states[0] = self.state
-            automaton.walk(text, length, states)
-            self.state = states[length]
-            memset(address(states[length + 1]), 0, 4 * 64)
+            self.state = automaton.note_states(self.state, text, length, states)
             self.count_matches(address(states[1]), length)
             self.offset += length
             text += length

@@ -29,6 +29,8 @@ from ..codec.sink import Sink
 from ..codec.writers import LF
 from ..scan.cells import seek_byte
 from ..scan.lines import with_lf
+from ..shuffle.collector import Collector
+from ..shuffle.sieve import Sieve
 from ..shuffle.table import Probe, Slot, Table, find_slot
 from .counters import TextCounter
 from .normalizer import LONGEST_SPELLED, SPACE, Normalizer, as_line, without_codes
@@ -100,10 +102,12 @@ def ending_bits(text: p_uchar) -> ulonglong:
 class NgramCounter(TokenCounter):
     n: Py_ssize_t
     starts: Buffer
+    sieve: Sieve | None  # the sink's, which is asked before the table is
 
     def __init__(self, sink: Sink, budget: int, by_path: bint, normalizer: Normalizer, n: int) -> None:
         TokenCounter.__init__(self, sink, budget, by_path, normalizer)
         self.n, self.starts = n, Buffer()
+        self.sieve = cast(Collector, sink).sieve if isinstance(sink, Collector) else None
 
     @cfunc
     @exceptval(-1)
@@ -169,12 +173,31 @@ class NgramCounter(TokenCounter):
                 edges[2 * found], edges[2 * found + 1] = starts[max(index - n, 0)], starts[index] - 1
                 found += in_a_row >= n
                 in_a_row &= -(text[starts[index] - 1] == SPACE)
+            if self.sieve is not None:
+                found = self.sift(self.sieve, edges, found)
             for index in range(found):
                 table.aim(address(probes[index]), text + edges[2 * index], edges[2 * index + 1] - edges[2 * index])
             self.count_ngrams(probes, found)
         self.text.size = length - starts[max(count - n, 0)]
         memmove(text, text + length - self.text.size, self.text.size)
         return 0
+
+    @cfunc
+    @final
+    @inline
+    @exceptval(check=False)
+    def sift(self, sieve: Sieve, edges: pointer[cython.uint], count: Py_ssize_t) -> Py_ssize_t:
+        """Keep the edges of the n-grams that pass, and return their number."""
+        text: p_uchar = self.text.data
+        kept: Py_ssize_t = 0
+        index: Py_ssize_t
+        for index in range(count):
+            start: cython.uint = edges[2 * index]
+            end: cython.uint = edges[2 * index + 1]
+            edges[2 * kept], edges[2 * kept + 1] = start, end
+            kept += sieve.passes(text + start, end - start, 1)
+        self.saved += count - kept
+        return kept
 
 
 @final
@@ -193,6 +216,7 @@ class OnceCounter(NgramCounter):
     def __init__(self, sink: Sink, budget: int, by_path: bint, normalizer: Normalizer, n: int, has_cells: bint) -> None:
         NgramCounter.__init__(self, sink, budget, by_path, normalizer, n)
         self.has_cells, self.ends = has_cells, Buffer()
+        self.sieve = None  # a repeat within a record is no pair, and only the table can tell one
         if has_cells:
             self.separator, self.row_end = b"\r", b"\n"
 

@@ -36,6 +36,7 @@ from ..codec.values import SHOWN_KEY, is_machine_int, put_value, skip_value, utf
 from .accumulators import BARE_NUMBERS, Accumulator, FoldAccumulator, fetch_lanes
 from .emptying import EmptyingRule
 from .partitions import Partitioner, routing_error
+from .sieve import Sieve
 from .sorting import LOOKAHEAD, Item, next_slot, sorted_items
 from .table import CACHED_BYTES, SHORT_KEY, Probe, Slot, Table, find_slot, occupy
 from .value_log import end_of_record, gather_values
@@ -62,6 +63,7 @@ class Collector(Sink):
     accumulator: Accumulator
     partitioner: Partitioner | None
     group_by: Callable[[Any], Any] | None
+    sieve: Sieve | None  # only for counts
     rounds: bint
     is_plain: bint  # a key is shuffled as it is, with nothing before it
     adds_ints: bint
@@ -181,9 +183,12 @@ class Collector(Sink):
             count: Py_ssize_t = 0
             while at < end and count < 128:
                 pair: pointer[Staged] = cast(pointer[Staged], at)
-                table.aim(address(probes[count]), at + sizeof(Staged), pair.key_length)
+                key: p_uchar = at + sizeof(Staged)
                 at += (sizeof(Staged) + pair.key_length + pair.shown_length + pair.value_length + 7) & ~7
-                count += 1
+                assert self.sieve is None or not pair.value_length
+                if self.sieve is None or self.sieve.passes(key + 1, pair.key_length - 1, pair.amount):
+                    table.aim(address(probes[count]), key, pair.key_length)
+                    count += 1
             table.fetch_long_keys(probes, count)
             for index in range(count if self.accumulator.states.size > CACHED_BYTES and table.hashed else 0):
                 fetch_lanes(cast(FoldAccumulator, self.accumulator), table.likely_slot(address(probes[index])))

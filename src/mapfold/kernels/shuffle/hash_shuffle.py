@@ -25,12 +25,11 @@ from cython import (
     p_uchar,
     pointer,
     uchar,
-    ulonglong,
 )
 from cython.cimports.libc.string import memcpy
 from cython.cimports.mapfold.kernels.c import prefetch
 
-from ..bytes.buffer import SLACK, Buffer, extend, load_word, read_varint, write_varint
+from ..bytes.buffer import SLACK, Buffer, extend, read_varint, write_varint
 from ..codec.keys import KEY_STR, put_key, read_key
 from ..codec.sink import Sink, emit, emit_count
 from ..codec.values import SHOWN_KEY, put_value, skip_value
@@ -38,45 +37,19 @@ from .accumulators import Accumulator, Adder
 from .collector import FEWEST_BLOCKS, Collector, Spill, put_shown
 from .emptying import EmptyingRule
 from .merge import Merge
-from .table import (
-    KEEP,
-    SCRAMBLE,
-    SHORT_KEY,
-    Probe,
-    Slot,
-    Table,
-    fetch_listed,
-    find_slot,
-    hash_long_key,
-    mix,
-    slots_in_use,
-)
+from .sieve import Sieve
+from .table import Probe, Slot, Table, fetch_listed, find_slot, slots_in_use, stable_hash
 
 BUCKET_BITS = declare(cython.const[Py_ssize_t], 9)
 BUCKETS = declare(cython.const[Py_ssize_t], 512)
 TRAY_BYTES = declare(cython.const[Py_ssize_t], 448)
 FULL_TRAY = declare(cython.const[Py_ssize_t], 256)
 LONGEST_ON_TRAY = declare(cython.const[Py_ssize_t], 160)
-BUCKET_SEED = declare(cython.const[ulonglong], 0x56E8FEB86659FD93)
 MOST_BUFFERED = declare(cython.const[Py_ssize_t], 32 << 20)
 LARGEST_COUNT = declare(cython.const[longlong], 0x3FFFFFFFFFFFFFFF)
 FEWEST_GATHERED = declare(cython.const[Py_ssize_t], 4096)
 # Ends a record: no key is empty, and `aim` may read 16 bytes from the start of the last.
 END_OF_ENTRIES = bytes(16)
-
-
-@cfunc
-@inline
-@exceptval(check=False)
-def bucket_of(data: p_uchar, length: Py_ssize_t) -> Py_ssize_t:
-    """Unlike a table's hash, this is the same in every process."""
-    code: ulonglong
-    if length > SHORT_KEY:
-        code = hash_long_key(data, length, BUCKET_SEED)
-    else:
-        low: ulonglong = load_word(data) & KEEP[2 * length]
-        code = mix(low ^ BUCKET_SEED, load_word(data + 8) & KEEP[2 * length + 1] ^ SCRAMBLE)
-    return code * SCRAMBLE >> 64 - BUCKET_BITS
 
 
 @final
@@ -135,7 +108,7 @@ class BucketWriter(Sink):
     @exceptval(-1)
     def deal(self, tag: uchar, rest: p_uchar, length: Py_ssize_t, header: longlong) -> Py_ssize_t:
         """Add an entry to its bucket's tray, and return the bucket's number."""
-        number: Py_ssize_t = bucket_of(rest, length)
+        number: Py_ssize_t = stable_hash(rest, length) >> 64 - BUCKET_BITS
         tray: p_uchar = self.trays.data + number * TRAY_BYTES
         at: p_uchar = write_varint(tray + self.fills[number], 1 + length)
         at[0] = tag
@@ -211,14 +184,18 @@ class HashCollector(Collector):
 
     writer: BucketWriter
 
-    def __init__(self, combine: Spill, budget: int, accumulator: Accumulator | None, writer: BucketWriter) -> None:
+    def __init__(
+        self, combine: Spill, budget: int, accumulator: Accumulator | None, writer: BucketWriter, sieve: Sieve | None
+    ) -> None:
         Collector.__init__(self, combine, EmptyingRule(budget, stays_in_cache=True), writer.block_size, accumulator)
-        self.writer = writer
+        self.writer, self.sieve = writer, sieve
 
     @cfunc
     @exceptval(-1)
     def stage_total(self, text: p_uchar, length: Py_ssize_t, count: longlong) -> Py_ssize_t:
         assert self.adds_ints
+        if self.sieve is not None and not self.sieve.passes(text, length, count):
+            return 0
         return self.writer.add_count(KEY_STR, text, length, count)
 
     @cfunc

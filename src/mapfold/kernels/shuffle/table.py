@@ -40,6 +40,7 @@ CACHED_SLOTS = declare(cython.const[Py_ssize_t], 1 << 16)
 FEWEST_SLOTS = declare(cython.const[Py_ssize_t], 64)
 # Random, so that nobody can prepare keys that collide. No result depends on the order of the slots.
 SEED = declare(ulonglong, int.from_bytes(os.urandom(8)) | 1 << 63)
+STABLE_SEED = declare(cython.const[ulonglong], 0x56E8FEB86659FD93)
 SCRAMBLE = declare(cython.const[ulonglong], 0x61C8864680B583EB)
 
 # For each length, masks that keep that many bytes of two words.
@@ -72,6 +73,17 @@ def hash_long_key(data: p_uchar, length: Py_ssize_t, seed: ulonglong) -> ulonglo
         code = mix(load_word(data) ^ seed, load_word(data + 8) ^ code)
         data += 16
     return mix(load_word(last) ^ seed, load_word(last + 8) ^ code)
+
+
+@cfunc
+@inline
+@exceptval(check=False)
+def stable_hash(data: p_uchar, length: Py_ssize_t) -> ulonglong:
+    """Unlike a table's hash, this is the same in every process. Use its top bits."""
+    if length > SHORT_KEY:
+        return hash_long_key(data, length, STABLE_SEED) * SCRAMBLE
+    low: ulonglong = load_word(data) & KEEP[2 * length]
+    return mix(low ^ STABLE_SEED, load_word(data + 8) & KEEP[2 * length + 1] ^ SCRAMBLE) * SCRAMBLE
 
 
 @final
