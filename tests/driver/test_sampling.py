@@ -1,8 +1,9 @@
 """A sieve keeps rare keys out of the shuffle, and changes nothing but the time and `summary.keys`."""
 
+import gzip
 import random
 from collections import Counter
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import pytest
 from hypothesis import given
@@ -27,10 +28,11 @@ def skewed(count):
 
 def with_and_without(job, source, engine=None, **options):
     """The summary with a sieve, once its rows and figures have been compared with those without."""
-    sieved = job.run(source, engine=engine or mf.Inline(split_size="64K"), **options)
+    engine = engine or mf.Inline(split_size="64K")
+    sieved = job.run(source, engine=engine, **options)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(planner, "_WORTH_SAMPLING", 1 << 60)
-        plain = job.run(source, engine=mf.Inline(), **options)
+        plain = job.run(source, engine=engine, **options)
     assert list(sieved) == list(plain)
     assert vars(sieved.summary) == vars(plain.summary) | {"keys": sieved.summary.keys and plain.summary.keys}
     return sieved.summary
@@ -53,23 +55,32 @@ def test_rare_keys_are_left_out(sh, job):
     assert with_and_without(job, source).keys is None
 
 
+@pytest.mark.parametrize("suffix", ["csv", "jsonl", "parquet"])
+def test_a_table_is_sampled_too(sh, suffix):
+    rows = mf.Items(list(enumerate(skewed(20_000))))
+    mf.Job(None).run(rows, f"a.{suffix}", engine=mf.Inline())
+    assert with_and_without(mf.jobs.top("value", n=3), f"a.{suffix}").keys is None
+
+
 def test_workers_agree_on_the_bins(sh):
     source = sh.write("a.tsv", "\n".join(skewed(20_000)))
     assert with_and_without(mf.jobs.top(1, n=3), source, mf.Local(2, split_size="16K")).keys is None
 
 
-def test_a_burst_that_the_sample_misses_still_wins(sh):
-    source = sh.write(
-        "a.tsv", "\n".join([*skewed(40_000), *["burst"] * 9_000, "\udcff"]).encode(errors="surrogateescape")
-    )
-    job, stages_seen = mf.jobs.top(1, n=3), []
-    summary = with_and_without(job, source, mf.Inline(split_size="4M"), skip_bad=True)
-    assert (summary.skipped, summary.keys > 10_000) == (1, True)
-    rows = job.run(
-        source, engine=mf.Inline(split_size="4M"), skip_bad=True, progress=lambda name, *_: stages_seen.append(name)
-    )
-    assert next(iter(rows)) == ("burst", 9_000)
-    assert [name for name, after in pairwise([*stages_seen, None]) if name != after].count("map") == 2
+def test_a_burst_that_the_sample_misses_wins_in_a_second_pass(sh):
+    source = sh.write("a.tsv", "\n".join([*skewed(150_000), *["burst"] * 30_000]).encode() + b"\n\xff")
+    job, engine, seen = mf.jobs.top(1, n=3), mf.Inline(split_size="4M"), []
+    assert with_and_without(job, source, engine, skip_bad=True).skipped == 1
+    rows = job.run(source, engine=engine, skip_bad=True, progress=lambda stage, *_: seen.append(stage))
+    assert next(iter(rows)) == ("burst", 30_000)
+    assert [stage for stage, _ in groupby(seen)].count("map") == 2
+
+
+@pytest.mark.parametrize("name", ["utf-16.tsv", "a.tsv.gz"])
+def test_a_stream_is_read_only_once(sh, name):
+    text = "\n".join(skewed(20_000))
+    source = sh.write(name, gzip.compress(text.encode()) if name.endswith("gz") else text.encode("utf-16"))
+    assert with_and_without(mf.jobs.top(1, n=3), source).keys > 5_000
 
 
 @pytest.mark.parametrize("items", [["a", "b", "c", "d"] * 5_000, list(map(str, range(20_000)))], ids=["few", "even"])

@@ -32,7 +32,7 @@ class Listing:
         self._batches: list[list[Split] | Extent] = []
         self._file_work = 0
         self._other_sizes: list[int] = []
-        self.size = self.count = 0
+        self.size = 0
         self.has_stream = self.has_remote = False
         self.add(splits)
 
@@ -40,7 +40,6 @@ class Listing:
     def add(self, splits: Iterable[Split]) -> None:
         splits = iter(splits)
         while batch := list(islice(splits, _BATCH)):
-            self.count += len(batch)
             self._measure(batch)
             is_spooled = self._folder and len(batch) == _BATCH and len(self._batches) >= _BATCHES_IN_MEMORY
             self._batches.append(_spooled(batch, self._folder) if self._folder and is_spooled else batch)

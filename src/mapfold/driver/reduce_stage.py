@@ -1,7 +1,7 @@
 """Divide a shuffle into reduce tasks: each gets a range of keys, which may cover several partitions or part of one."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 
 from ..components import is_built_in
 from ..kernels import check_partition_names, partition_prefix
@@ -31,7 +31,7 @@ def reduce_tasks(
     partitions: Sequence[Partition] | None,
     writes: Writes,
     workers: int,
-) -> Iterable[ReduceTask]:
+) -> Iterator[ReduceTask]:
     """`partitions` is None for the runs of a ranking."""
     step, is_ranking = planned.step, partitions is None
     prefixes = [partition_prefix(each) for each in partitions] if partitions and planned.layout.partitioned else [b""]

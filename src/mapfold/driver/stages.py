@@ -9,6 +9,7 @@ from ..components import Split
 from ..engines.base import Engine, Runner
 from ..errors import InputError, JobError
 from ..formats.output.base import Overview, TableOutput, is_plain_text
+from ..kernels import Sieve
 from ..planning.plan import Shuffle
 from ..result import Summary
 from ..shuffle.pieces import Partition, Piece, splits_of
@@ -22,7 +23,7 @@ from .listing import Listing
 from .map_stage import shared_out, splits_by_task
 from .parts import Part
 from .reduce_stage import partitions_of, reduce_tasks
-from .sampling import bins_to_open, can_sample, sample_tasks
+from .sampling import bins_to_open, listed_if_rereadable, sample_tasks
 from .summary import SkippedRecords, StageFigures
 
 T = TypeVar("T", bound=Task)
@@ -68,50 +69,48 @@ class Stages:
         planned = self.plan.steps[index]
         groups: Iterable[list[Split]]
         groups = splits_by_task(listing, planned, self.engine, self.runner, self.hooks.cuts_every_stream)
-        if planned.sieves and can_sample(listing):
-            groups = list(groups)
-            if (pieces := self._run_sieved(listing, groups, writes)) is not None:
-                return pieces
-        return self._run_stages(index, listing, groups, writes)
+        if planned.sieves and isinstance(groups := listed_if_rereadable(iter(groups)), list):
+            return self._run_sieved(listing, groups, writes)
+        return _pieces_of(self._run_stages(index, listing, groups, writes)[1])
 
-    def _run_sieved(self, listing: Listing, groups: Iterable[list[Split]], writes: Writes) -> list[Piece] | None:
-        """The first step's pieces, if the keys that pass a sieve prove to hold all the winners."""
-        limit = self.plan.steps[0].step.limit or 0
+    def _run_sieved(self, listing: Listing, groups: Sequence[list[Split]], writes: Writes) -> list[Piece]:
+        """For the first step. Its rows stand once no closed bin holds as much as the last of them."""
+        step = self.plan.steps[0].step
         samples = self.run(self.name("sample", 0), sample_tasks(groups, self.runner.workers), None)
-        if not (open_bins := bins_to_open((outcome.result for outcome in samples), limit)):
-            return None
-        before = copy.deepcopy(self.summary)
-        pieces = self._run_stages(0, listing, groups, writes, open_bins)
-        if sum(piece.rows for piece in pieces) == limit:
-            self.summary.keys = None
-            return pieces
-        self.runner.discard(piece.path for piece in pieces)
-        self.summary = before
-        return None
+        open_bins = bins_to_open((outcome.result for outcome in samples), step.limit or 0)
+        while True:
+            before, held_back = copy.deepcopy(self.summary), Sieve()
+            mapped, ranked = self._run_stages(0, listing, groups, writes, open_bins)
+            pieces = _pieces_of(ranked)
+            for outcome in mapped if open_bins else ():
+                held_back.add(outcome.result.held_back)
+            is_full = sum(piece.rows for piece in pieces) == step.limit
+            if not (missed := held_back.bins_from(ranked[-1].result.last_count if is_full else step.least or 1)):
+                self.summary.keys = None if open_bins else self.summary.keys
+                return pieces
+            self.runner.discard(piece.path for piece in pieces)
+            self.summary, open_bins = before, [*open_bins, *missed]
 
     def _run_stages(
         self, index: int, listing: Listing, groups: Iterable[list[Split]], writes: Writes, open_bins: Sequence[int] = ()
-    ) -> list[Piece]:
+    ) -> tuple[list[Outcome], list[Outcome]]:
+        """The outcomes of the map stage, and of the last."""
         planned = self.plan.steps[index]
         step, shuffles = planned.step, planned.shuffle is not Shuffle.NONE
         reduced = Writes.RANKING if step.ranked else writes
         may_share = planned.shares and not listing.is_in_pieces(2 * self.runner.workers)
-        mapped = Writes.SHUFFLE if shuffles else reduced
-        outcomes = self._map(
-            index, listing, (MapTask(index, each, mapped, may_share, None, open_bins) for each in groups)
-        )
+        first = Writes.SHUFFLE if shuffles else reduced
+        tasks = (MapTask(index, splits, first, may_share, open_bins=open_bins) for splits in groups)
+        mapped = outcomes = self._map(index, listing, tasks)
         if shuffles:
             runs = [run for outcome in outcomes for run in outcome.runs]
             names = {name for outcome in outcomes for name in outcome.result.partition_names}
-            # Only a count that no key in a closed bin can reach is sure of its place.
-            held_back = sum(outcome.result.most_held_back for outcome in outcomes)
-            least = max(step.least or 0, held_back + 1) if held_back else step.least
-            outcomes = self._reduce("reduce", index, runs, partitions_of(step, runs, names), reduced, least)
+            outcomes = self._reduce("reduce", index, runs, partitions_of(step, runs, names), reduced)
             if not index:
-                self.summary.keys = sum(outcome.result for outcome in outcomes)
+                self.summary.keys = sum(outcome.result.groups for outcome in outcomes)
         if step.ranked:
             outcomes = self._reduce("rank", index, [run for outcome in outcomes for run in outcome.runs], None, writes)
-        return [piece for outcome in outcomes for piece in outcome.pieces]
+        return mapped, outcomes
 
     def _map(self, index: int, listing: Listing, tasks: Iterable[MapTask]) -> list[Outcome]:
         summary, skipped = self.summary, SkippedRecords(self.summary, self.runner)
@@ -157,16 +156,9 @@ class Stages:
         return outcomes
 
     def _reduce(
-        self,
-        stage: str,
-        index: int,
-        runs: Sequence[Run],
-        partitions: Sequence[Partition] | None,
-        writes: Writes,
-        least: int | None = None,
+        self, stage: str, index: int, runs: Sequence[Run], partitions: Sequence[Partition] | None, writes: Writes
     ) -> list[Outcome]:
-        tasks = reduce_tasks(index, self.plan.steps[index], runs, partitions, writes, self.runner.workers)
-        tasks = [task._replace(least=least) for task in tasks]
+        tasks = list(reduce_tasks(index, self.plan.steps[index], runs, partitions, writes, self.runner.workers))
         outcomes = self.run(self.name(stage, index), tasks, sum(task.size for task in tasks))
         self.runner.discard(run.path for run in runs)
         return outcomes
@@ -236,3 +228,7 @@ class Stages:
                 on_done(index, task, outcome)
         self.summary.retries = self.runner.retries
         return [outcomes[index] for index in range(len(outcomes))]
+
+
+def _pieces_of(outcomes: Iterable[Outcome]) -> list[Piece]:
+    return [piece for outcome in outcomes for piece in outcome.pieces]

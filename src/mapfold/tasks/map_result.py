@@ -24,5 +24,5 @@ class MapResult:
         self.facts: set[Any] = set()  # what the input format noted
         self.in_columns = 0  # how many more rows its piece holds than pairs, because Columns were kept whole
         self.left: list[tuple[int, range]] = []  # the places of splits, and their records that others should map
-        self.most_held_back = 0  # no key that its sieve stopped came more often
+        self.held_back = b""  # the totals of its sieve, if it had one
         self.bad: dict[str, BadRecords] = {}

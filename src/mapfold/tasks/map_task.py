@@ -61,7 +61,7 @@ class MapTask(NamedTuple):
             operators.close()
         result.pairs += opened.pairs
         result.partition_names = opened.partition_names
-        result.most_held_back = sieve.held_back()[1] if sieve else 0
+        result.held_back = sieve.as_bytes() if sieve else b""
         return result
 
 

@@ -18,13 +18,17 @@ class Share(NamedTuple):
     stop: bytes | None
 
 
+class ReduceResult(NamedTuple):
+    groups: int
+    last_count: int = 0  # of a ranking of counts
+
+
 class ReduceTask(NamedTuple):
     step: int
     reads: Reads
     shares: list[Share]
     writes: Writes
     is_ranking: bool  # the runs are a Ranker's, and what is left is to write their pairs out in order
-    least: int | None = None  # a lower count is left out of the ranking
 
     @property
     def size(self) -> int:
@@ -33,8 +37,7 @@ class ReduceTask(NamedTuple):
     def __str__(self) -> str:
         return f"a reduce task for partition {self.shares[0].partition} of step {self.step + 1}"
 
-    def run(self, attempt: Attempt) -> int:
-        """Returns the number of groups."""
+    def run(self, attempt: Attempt) -> ReduceResult:
         planned, context = attempt.plan.steps[self.step], attempt.context
         layout = KeyLayout() if self.is_ranking else planned.layout
         merge_from = partial(
@@ -46,14 +49,14 @@ class ReduceTask(NamedTuple):
         budget = context.budget // (3 if planned.shuffle is Shuffle.HASH or reduction.compiles else 2)
         # A ranking takes all partitions together; any other sink takes one.
         for shares in [self.shares] if self.writes is Writes.RANKING else [[share] for share in self.shares]:
-            with open_sink(attempt, planned, self.writes, budget, shares[0].partition, least=self.least) as opened:
+            with open_sink(attempt, planned, self.writes, budget, shares[0].partition) as opened:
                 for share in shares:
                     merge.stop = share.stop
                     groups = attempt.watcher.groups(merge, share.partition)
                     if self.is_ranking or planned.shuffle is Shuffle.ROUTE:
                         reduction.pass_on(groups, opened.sink)
                     elif planned.shuffle is Shuffle.HASH:
-                        return reduction.reduce_buckets(groups, opened.sink)
+                        return ReduceResult(reduction.reduce_buckets(groups, opened.sink))
                     else:
                         reduction.reduce(groups, opened.sink, share.partition)
-        return int(merge.groups)
+        return ReduceResult(merge.groups, merge.last_count)

@@ -1,12 +1,14 @@
-"""The sample task: count the first batch of some splits into a sieve, to see which of its bins are heavy."""
+"""The sample task: count the starts of some splits into a sieve, to see which of its bins are heavy."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import islice
 from typing import NamedTuple
 
-from ..components import Split
+from ..components import InputFormat, Split
 from ..errors import Error
+from ..formats.text.blocks import TextFormat
 from ..kernels import Batch, Sieve
 from ..planning.plan import shape_of
 from ..shuffle.pieces import format_of
@@ -15,9 +17,12 @@ from .map_result import MapResult
 from .operators import Operators
 from .sinks import open_sink
 
+_FIRST_BATCHES = 5  # those of Parquet start with one row, and are full by then
+
 
 class SampleTask(NamedTuple):
     splits: Sequence[Split]
+    length: int  # of each start, in bytes
     size: int = 0
     reads: Reads = Reads()
     writes: Writes = Writes.SHUFFLE
@@ -34,11 +39,16 @@ class SampleTask(NamedTuple):
                 format = format_of(split, attempt.plan.input)
                 format = attempt.fresh(format, advance=_ignore, note=_ignore, shared=operators.shared)
                 with suppress(Error):
-                    operator = operators.for_split(shape_of(format), split, None)
-                    if operator and isinstance(batch := next(format.batches(split), None), Batch):
-                        deque(operator.run(batch), 0)
+                    if operator := operators.for_split(shape_of(format), split, None):
+                        for batch in self._first_batches(format, split):
+                            deque(operator.run(batch) if isinstance(batch, Batch) else (), 0)
             operators.close()
         return sieve.as_bytes()
+
+    def _first_batches(self, format: InputFormat, split: Split) -> Iterator[object]:
+        if isinstance(format, TextFormat):  # its last record may be cut short, which does a sample no harm
+            return format.batches(split._replace(end=split.start + min(split.size, self.length)))
+        return islice(format.batches(split), _FIRST_BATCHES)
 
 
 def _ignore(_: object) -> None:

@@ -44,9 +44,8 @@ def open_sink(
     budget: int,
     partition: Partition = 0,
     sieve: Sieve | None = None,
-    least: int | None = None,
 ) -> Iterator[OpenSink]:
-    """What the sink writes is entered in the attempt. A ranking leaves out counts below `least`."""
+    """What the sink writes is entered in the attempt."""
     if writes is Writes.SHUFFLE:
         shuffle = _Shuffle(attempt, planned, budget, sieve)
         yield (opened := OpenSink(shuffle.collector))
@@ -55,7 +54,9 @@ def open_sink(
         runs, step = _Runs(attempt, KeyLayout()), planned.step
         ranker = step.order.ranker if step.order else CountRanker if planned.ranks_counts else Ranker
         yield (
-            opened := OpenSink(ranker(runs.spill, budget, runs.block_size, step.ranked == "value", step.limit, least))
+            opened := OpenSink(
+                ranker(runs.spill, budget, runs.block_size, step.ranked == "value", step.limit, step.least)
+            )
         )
         opened.pairs = opened.sink.close()
     else:

@@ -68,6 +68,7 @@ class Merge(SortedRecords):
     repeats: longlong  # how many more times the value in hand comes
     key = declare(object, visibility="readonly")
     groups = declare(Py_ssize_t, visibility="readonly")
+    last_count = declare(longlong, visibility="readonly")  # that `unwrap_counts` passed on
 
     def __init__(self, runs: list[Iterator[bytes]], start: bytes, partitioned: bint, grouped: bint) -> None:
         SortedRecords.__init__(self, runs, start)
@@ -263,6 +264,7 @@ class Merge(SortedRecords):
                 self.decode_key()
             count: longlong = 0
             self.add_ints(address(count))
+            self.last_count = count
             if is_text:
                 emit_count(sink, key + 1, self.group.data + self.group.size - key - 1, count)
             else:

@@ -59,23 +59,24 @@ class Sieve:
         return cast(p_char, self.memory.data)[: self.memory.size]
 
     def add(self, other: bytes) -> None:
-        """Add the totals of another that has no open bin."""
+        """Add the totals of another's closed bins."""
         assert len(other) == self.memory.size
         totals: pointer[longlong] = cast(pointer[longlong], cast(p_uchar, other))
         number: Py_ssize_t
         for number in range(BINS):
-            self.totals[number] += totals[number]
+            self.totals[number] += max(totals[number], 0)
 
     def held_back(self) -> tuple[int, int, int]:
-        """The closed bins' total, the most in one of them, and how many are not empty."""
+        """The closed bins' total, how many of them hold anything, and how many hold just one."""
         total: longlong = 0
-        most: longlong = 0
         filled: Py_ssize_t = 0
+        single: Py_ssize_t = 0
         number: Py_ssize_t
         for number in range(BINS):
-            count: longlong = max(self.totals[number], 0)
-            total, most, filled = total + count, max(most, count), filled + (count > 0)
-        return total, most, filled
+            total += max(self.totals[number], 0)
+            filled += self.totals[number] > 0
+            single += self.totals[number] == 1
+        return total, filled, single
 
     def bins_from(self, least: longlong) -> dict[int, int]:
         """The bins that hold at least so much, with their totals."""
