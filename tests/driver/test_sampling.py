@@ -3,7 +3,7 @@
 import gzip
 import random
 from collections import Counter
-from itertools import groupby, pairwise
+from itertools import groupby
 
 import pytest
 from hypothesis import given
@@ -51,7 +51,7 @@ def with_and_without(job, source, engine=None, **options):
     ],
 )
 def test_rare_keys_are_left_out(sh, job):
-    source = sh.write("a.tsv", "".join(f"{one}\t{other}\n" for one, other in pairwise(skewed(20_000))))
+    source = sh.write("a.tsv", "\n".join(map("{}\t{}".format, skewed(20_000), skewed(20_001))))
     assert with_and_without(job, source).keys is None
 
 

@@ -22,6 +22,7 @@ from .hooks import Hooks
 from .listing import Listing
 from .map_stage import shared_out, splits_by_task
 from .parts import Part
+from .rank_ranges import rank_ranges
 from .reduce_stage import partitions_of, reduce_tasks
 from .sampling import bins_to_open, listed_if_rereadable, sample_tasks
 from .summary import SkippedRecords, StageFigures
@@ -102,14 +103,17 @@ class Stages:
         first = Writes.SHUFFLE if shuffles else reduced
         tasks = (MapTask(index, splits, first, may_share, open_bins=open_bins) for splits in groups)
         mapped = outcomes = self._map(index, listing, tasks)
+        ranges: Sequence[bytes] = ()
         if shuffles:
             runs = [run for outcome in outcomes for run in outcome.runs]
             names = {name for outcome in outcomes for name in outcome.result.partition_names}
-            outcomes = self._reduce("reduce", index, runs, partitions_of(step, runs, names), reduced)
+            ranges = rank_ranges(self.runner, index, runs) if planned.ranks_in_ranges else ()
+            outcomes = self._reduce("reduce", index, runs, partitions_of(step, runs, names), reduced, ranges)
             if not index:
                 self.summary.keys = sum(outcome.result.groups for outcome in outcomes)
         if step.ranked:
-            outcomes = self._reduce("rank", index, [run for outcome in outcomes for run in outcome.runs], None, writes)
+            runs = [run for outcome in outcomes for run in outcome.runs]
+            outcomes = self._reduce("rank", index, runs, None, writes, ranges)
         return mapped, outcomes
 
     def _map(self, index: int, listing: Listing, tasks: Iterable[MapTask]) -> list[Outcome]:
@@ -156,9 +160,16 @@ class Stages:
         return outcomes
 
     def _reduce(
-        self, stage: str, index: int, runs: Sequence[Run], partitions: Sequence[Partition] | None, writes: Writes
+        self,
+        stage: str,
+        index: int,
+        runs: Sequence[Run],
+        partitions: Sequence[Partition] | None,
+        writes: Writes,
+        ranges: Sequence[bytes],
     ) -> list[Outcome]:
-        tasks = list(reduce_tasks(index, self.plan.steps[index], runs, partitions, writes, self.runner.workers))
+        divided = reduce_tasks(index, self.plan.steps[index], runs, partitions, writes, self.runner.workers)
+        tasks = [task._replace(ranges=ranges) for task in divided]
         outcomes = self.run(self.name(stage, index), tasks, sum(task.size for task in tasks))
         self.runner.discard(run.path for run in runs)
         return outcomes

@@ -46,6 +46,8 @@ def sending() -> Iterator[None]:
 class Runner:
     """Runs the tasks of one job, and looks after what they write. Here that is files in the job's scratch folder."""
 
+    has_files_here = True  # the driver can read what tasks write
+
     def __init__(self, context: Context) -> None:
         self.context = context
         self.retries = 0

@@ -61,28 +61,29 @@ if TYPE_CHECKING:
     )
     from .shuffle.collector import Collector
     from .shuffle.emptying import EmptyingRule
-    from .shuffle.hash_shuffle import BucketReader, BucketWriter, HashCollector
+    from .shuffle.hash_shuffle import BUCKET_COUNT, BucketReader, BucketWriter, HashCollector
     from .shuffle.merge import Merge, Values, first_group
     from .shuffle.partitions import Partitioner, check_partition_names, hash_partition, partition_prefix
-    from .shuffle.ranking import CountRanker, Ranker, Router
+    from .shuffle.ranking import CountRanker, RangeRanker, Ranker, Router
     from .shuffle.sieve import Sieve
     from .shuffle.vectors import add_rows
 else:
     from ._core import *
 
 __all__ = [
-    "BLANKS", "RUNAWAY_QUOTE", "WORD_END", "AccessLogSplitter", "Adder", "Automaton", "AutomatonSearch", "Batch",
-    "BucketReader", "BucketWriter", "CellFilter", "CellForms", "CharacterMapper", "CharacterTable", "Collector",
-    "ColumnSplitter", "CountAdder", "CountRanker", "DecimalAdder", "DelimitedSplitter", "EmptyingRule", "Extreme",
-    "FieldCounter", "FoldAccumulator", "Folded", "GroupLimiter", "GroupRanker", "GroupedCounter", "HashCollector",
-    "JsonSplitter", "KeyFieldOrder", "KeyFieldPartitioner", "LastCellCounter", "LineReader", "LineSplitter",
-    "MapMachine", "MatchCounter", "MatchFinder", "MeanAdder", "Merge", "MethodCaller", "NgramCounter", "Normalizer",
-    "OnceCounter", "Operator", "PaddingAdder", "PairSplitter", "PairWriter", "ParagraphSplitter", "Partitioner",
-    "PatternCounter", "Ranker", "ReduceMachine", "Regex", "Router", "RowCounter", "Sieve", "Sink", "Splitter",
-    "TextCounter", "TextWriter", "Unwrapper", "Values", "WholeSplitter", "WordCounter", "WordMapper", "WordNeedsLine",
-    "WordSet", "add_postings", "add_rows", "as_line", "bytes_in_lines", "check_partition_names", "check_summable",
-    "copy_merged", "copy_pairs", "count_filled_lines", "count_lines", "drain_lines", "end_of_last_blank_line",
-    "first_group", "has_closed_gap", "hash_partition", "holds_utf8", "is_clean_utf8", "is_inert", "is_utf8",
-    "key_bytes", "lines_that_may_match", "map_records", "may_have_too_many_marks", "may_hold_pairs", "measure_pairs",
-    "needs_no_normalising", "partition_prefix", "postings_row", "read_into", "read_pairs", "readable", "with_lf",
+    "BLANKS", "BUCKET_COUNT", "RUNAWAY_QUOTE", "WORD_END", "AccessLogSplitter", "Adder", "Automaton", "AutomatonSearch",
+    "Batch", "BucketReader", "BucketWriter", "CellFilter", "CellForms", "CharacterMapper", "CharacterTable",
+    "Collector", "ColumnSplitter", "CountAdder", "CountRanker", "DecimalAdder", "DelimitedSplitter", "EmptyingRule",
+    "Extreme", "FieldCounter", "FoldAccumulator", "Folded", "GroupLimiter", "GroupRanker", "GroupedCounter",
+    "HashCollector", "JsonSplitter", "KeyFieldOrder", "KeyFieldPartitioner", "LastCellCounter", "LineReader",
+    "LineSplitter", "MapMachine", "MatchCounter", "MatchFinder", "MeanAdder", "Merge", "MethodCaller", "NgramCounter",
+    "Normalizer", "OnceCounter", "Operator", "PaddingAdder", "PairSplitter", "PairWriter", "ParagraphSplitter",
+    "Partitioner", "PatternCounter", "RangeRanker", "Ranker", "ReduceMachine", "Regex", "Router", "RowCounter", "Sieve",
+    "Sink", "Splitter", "TextCounter", "TextWriter", "Unwrapper", "Values", "WholeSplitter", "WordCounter",
+    "WordMapper", "WordNeedsLine", "WordSet", "add_postings", "add_rows", "as_line", "bytes_in_lines",
+    "check_partition_names", "check_summable", "copy_merged", "copy_pairs", "count_filled_lines", "count_lines",
+    "drain_lines", "end_of_last_blank_line", "first_group", "has_closed_gap", "hash_partition", "holds_utf8",
+    "is_clean_utf8", "is_inert", "is_utf8", "key_bytes", "lines_that_may_match", "map_records",
+    "may_have_too_many_marks", "may_hold_pairs", "measure_pairs", "needs_no_normalising", "partition_prefix",
+    "postings_row", "read_into", "read_pairs", "readable", "with_lf",
 ]  # fmt: skip

@@ -79,6 +79,11 @@ class PhysicalStep(NamedTuple):
     def ranks_counts(self) -> bool:
         return self.shuffle is Shuffle.HASH and self.counts_items and not self.step.order
 
+    @property
+    def ranks_in_ranges(self) -> bool:
+        """Whether very many rows may be dealt into ranges and sorted there, rather than merged."""
+        return self.ranks_counts and bool(self.step.ranked) and self.step.limit is None and self.step.is_built_in
+
 
 class Plan(NamedTuple):
     steps: tuple[PhysicalStep, ...]

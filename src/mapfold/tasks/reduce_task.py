@@ -1,5 +1,6 @@
 """The reduce task: merge a range of keys from every run, and reduce each group."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -29,6 +30,7 @@ class ReduceTask(NamedTuple):
     shares: list[Share]
     writes: Writes
     is_ranking: bool  # the runs are a Ranker's, and what is left is to write their pairs out in order
+    ranges: Sequence[bytes] = ()  # if there are any, the runs of the ranking hold a bucket for each
 
     @property
     def size(self) -> int:
@@ -49,11 +51,13 @@ class ReduceTask(NamedTuple):
         budget = context.budget // (3 if planned.shuffle is Shuffle.HASH or reduction.compiles else 2)
         # A ranking takes all partitions together; any other sink takes one.
         for shares in [self.shares] if self.writes is Writes.RANKING else [[share] for share in self.shares]:
-            with open_sink(attempt, planned, self.writes, budget, shares[0].partition) as opened:
+            with open_sink(attempt, planned, self.writes, budget, shares[0].partition, ranges=self.ranges) as opened:
                 for share in shares:
                     merge.stop = share.stop
                     groups = attempt.watcher.groups(merge, share.partition)
-                    if self.is_ranking or planned.shuffle is Shuffle.ROUTE:
+                    if self.is_ranking and self.ranges:
+                        reduction.rank_buckets(groups, opened.sink)
+                    elif self.is_ranking or planned.shuffle is Shuffle.ROUTE:
                         reduction.pass_on(groups, opened.sink)
                     elif planned.shuffle is Shuffle.HASH:
                         return ReduceResult(reduction.reduce_buckets(groups, opened.sink))

@@ -8,7 +8,7 @@ from functools import partial, reduce
 from typing import Any
 
 from ..components import Fold, Reducer
-from ..kernels import BucketReader, EmptyingRule, Merge, Sink, copy_merged
+from ..kernels import BucketReader, Merge, Sink, copy_merged
 from ..planning.plan import PhysicalStep
 from ..planning.steps import Adapter, BulkReducer, compilable
 from ..shuffle.pieces import Partition
@@ -66,6 +66,22 @@ class Reduction:
 
     def reduce_buckets(self, merge: Merge, sink: Sink) -> int:
         """For a shuffle by hash. Returns the number of keys."""
+        return self._each_bucket(
+            merge, False, lambda reader: reader.give_counts(sink), partial(self.reduce, sink=sink, partition=0)
+        )
+
+    def rank_buckets(self, merge: Merge, sink: Sink) -> None:
+        """For the runs of a RangeRanker."""
+        by_value = self.step.ranked == "value"
+        with blaming("the output format", self.attempt.plan.output):
+            self._each_bucket(
+                merge, True, lambda reader: reader.give_ranked(sink, by_value), partial(self.pass_on, sink=sink)
+            )
+
+    def _each_bucket(
+        self, merge: Merge, all_differ: bool, give: Callable[[BucketReader], int], give_merged: Callable[[Merge], None]
+    ) -> int:
+        """`give` is the quick way, and gives the number of keys, or 0 if it cannot take the bucket."""
         folder, budget = self.attempt.context.folder, self.attempt.context.budget // 3
         runs: list[Run] = []
         keys = 0
@@ -73,9 +89,9 @@ class Reduction:
         def spill(blocks: Iterator[bytes], can_combine: bool) -> None:
             runs.append(write_run(blocks, folder, KeyLayout(), 1, compress=True))
 
-        reader = BucketReader(spill, EmptyingRule(budget), block_size(budget), self._accumulator())
+        reader = BucketReader(spill, budget, block_size(budget), self._accumulator(), all_differ)
         while reader.take_buckets(merge):
-            if not runs and (count := reader.give_counts(sink)):
+            if not runs and (count := give(reader)):
                 keys += count
                 continue
             if runs:
@@ -83,7 +99,7 @@ class Reduction:
                 groups = merge_range([run.between(b"", None) for run in runs], KeyLayout(), folder, budget)
             else:
                 groups = Merge([reader.blocks()], b"", False, False)
-            self.reduce(groups, sink, 0)
+            give_merged(groups)
             keys += groups.groups
             while runs:
                 os.unlink(runs.pop().path)

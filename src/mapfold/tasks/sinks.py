@@ -1,6 +1,6 @@
 """Where a task's pairs go: into the shuffle, into the ranking, or into a piece of output."""
 
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Sequence, Set
 from contextlib import contextmanager
 from typing import cast
 
@@ -14,6 +14,7 @@ from ..kernels import (
     Merge,
     PairWriter,
     Partitioner,
+    RangeRanker,
     Ranker,
     Router,
     Sieve,
@@ -44,6 +45,7 @@ def open_sink(
     budget: int,
     partition: Partition = 0,
     sieve: Sieve | None = None,
+    ranges: Sequence[bytes] = (),
 ) -> Iterator[OpenSink]:
     """What the sink writes is entered in the attempt."""
     if writes is Writes.SHUFFLE:
@@ -51,13 +53,7 @@ def open_sink(
         yield (opened := OpenSink(shuffle.collector))
         opened.pairs, opened.partition_names = shuffle.close()
     elif writes is Writes.RANKING:
-        runs, step = _Runs(attempt, KeyLayout()), planned.step
-        ranker = step.order.ranker if step.order else CountRanker if planned.ranks_counts else Ranker
-        yield (
-            opened := OpenSink(
-                ranker(runs.spill, budget, runs.block_size, step.ranked == "value", step.limit, step.least)
-            )
-        )
+        yield (opened := OpenSink(_ranker(_Runs(attempt, KeyLayout()), planned, budget, ranges)))
         opened.pairs = opened.sink.close()
     else:
         file: TemporaryFile
@@ -87,6 +83,14 @@ class _Runs:
         compress = self.written > 2 * context.budget
         runs.append(write_run(blocks, context.folder, self.layout, 64 * context.workers, compress))
         self.written += runs[-1].offsets[-1]
+
+
+def _ranker(runs: _Runs, planned: PhysicalStep, budget: int, ranges: Sequence[bytes]) -> Sink:
+    step = planned.step
+    arguments = runs.spill, budget, runs.block_size, step.ranked == "value", step.limit, step.least
+    if ranges:
+        return RangeRanker(BucketWriter(runs.spill, budget, runs.block_size, ranges), *arguments)
+    return (step.order.ranker if step.order else CountRanker if planned.ranks_counts else Ranker)(*arguments)
 
 
 class _Shuffle:

@@ -42,6 +42,8 @@ _SECONDS_FOR_EARLIER_FAILURES = 2
 
 
 class SparkRunner(Runner):
+    has_files_here = False
+
     def __init__(self, spark: SparkContext, context: Context, classes: Classes, tmp: str | None) -> None:
         super().__init__(context)
         self.spark, self.classes, self.tmp = spark, classes, tmp

@@ -51,15 +51,18 @@ TEXT_END = declare(cython.const[uchar], 0xFF)  # not UTF-8, so it can follow a t
 @cfunc
 @exceptval(check=False)
 def seek_clue(at: p_uchar, end: p_uchar, clue: p_uchar, length: Py_ssize_t) -> p_uchar:
-    """Where it first occurs, or `end`. Its first and last bytes are looked for together, at 64 places at a time."""
+    """Where it first occurs, or `end`. Three of its bytes are looked for together, at 64 places at a time."""
     flags = declare(uchar[64])
     first: uchar = clue[0]
+    middle: uchar = clue[length >> 1]
     last: uchar = clue[length - 1]
     index: Py_ssize_t
     while end - at >= 64 + length:
         seen: uchar = 0
         for index in range(64):
-            flags[index] = (at[index] == first) & (at[index + length - 1] == last)
+            flags[index] = (
+                (at[index] == first) & (at[index + (length >> 1)] == middle) & (at[index + length - 1] == last)
+            )
             seen |= flags[index]
         places: ulonglong = gather_flags(flags) if seen else 0
         while places:

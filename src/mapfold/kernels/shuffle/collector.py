@@ -38,7 +38,7 @@ from .emptying import EmptyingRule
 from .partitions import Partitioner, routing_error
 from .sieve import Sieve
 from .sorting import LOOKAHEAD, Item, next_slot, sorted_items
-from .table import CACHED_BYTES, SHORT_KEY, Probe, Slot, Table, find_slot, occupy
+from .table import CACHED_BYTES, SHORT_KEY, Probe, Slot, Table, slot_for
 from .value_log import end_of_record, gather_values
 
 # Is given the blocks of each run, and whether a combiner could make the run smaller.
@@ -48,6 +48,13 @@ Staged: Any = cython.struct(amount=longlong, key_length=Py_ssize_t, shown_length
 
 BATCH_SIZE = declare(cython.const[Py_ssize_t], 8192)
 FEWEST_BLOCKS = declare(cython.const[Py_ssize_t], 64)
+
+
+@cfunc
+@inline
+@exceptval(check=False)
+def staged_size(pair: pointer[Staged]) -> Py_ssize_t:
+    return (sizeof(Staged) + pair.key_length + pair.shown_length + pair.value_length + 7) & ~7
 
 
 @cclass
@@ -184,7 +191,7 @@ class Collector(Sink):
             while at < end and count < 128:
                 pair: pointer[Staged] = cast(pointer[Staged], at)
                 key: p_uchar = at + sizeof(Staged)
-                at += (sizeof(Staged) + pair.key_length + pair.shown_length + pair.value_length + 7) & ~7
+                at += staged_size(pair)
                 assert self.sieve is None or not pair.value_length
                 if self.sieve is None or self.sieve.passes(key + 1, pair.key_length - 1, pair.amount):
                     table.aim(address(probes[count]), key, pair.key_length)
@@ -228,7 +235,7 @@ class Collector(Sink):
     def enter(self, table: Table, probe: pointer[Probe]) -> Py_ssize_t:
         pair: pointer[Staged] = cast(pointer[Staged], probe.data) - 1
         known: Py_ssize_t = table.count
-        slot: pointer[Slot] = find_slot(table, probe) if table.hashed else occupy(table, table.slots + known, probe)
+        slot: pointer[Slot] = slot_for(table, probe)
         shown: p_uchar = probe.data + probe.length
         if pair.shown_length and table.count > known:
             self.add_to_log(slot, shown, pair.shown_length)
@@ -294,7 +301,7 @@ class Collector(Sink):
     def close(self) -> int:
         self.flush()
         self.empty()
-        self.table = Table()
+        self.table = Table(self.table.hashed)
         self.accumulator.states.release()
         return self.pairs
 

@@ -4,9 +4,11 @@ Map tasks deal their keys into buckets by hash, and reduce tasks fold one bucket
 stay in the processor's cache. In a run, a record's key is the number of a bucket, and its values are entries:
 
     key, count << 1 | has_values, and if it has them, values as in any other run
+
+A large ranking uses the same buckets, with a range of keys in each. Sorting each then takes the place of a merge.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import cython
@@ -36,12 +38,15 @@ from ..codec.values import SHOWN_KEY, put_value, skip_value
 from .accumulators import Accumulator, Adder
 from .collector import FEWEST_BLOCKS, Collector, Spill, put_shown
 from .emptying import EmptyingRule
-from .merge import Merge
+from .key_ranges import KeyRanges
+from .merge import Merge, rank_length
 from .sieve import Sieve
-from .table import Probe, Slot, Table, fetch_listed, find_slot, slots_in_use, stable_hash
+from .sorting import Item, next_slot, sorted_items
+from .table import Probe, Slot, Table, fetch_listed, slot_for, slots_in_use, stable_hash
 
 BUCKET_BITS = declare(cython.const[Py_ssize_t], 9)
 BUCKETS = declare(cython.const[Py_ssize_t], 512)
+BUCKET_COUNT = BUCKETS  # for Python
 TRAY_BYTES = declare(cython.const[Py_ssize_t], 448)
 FULL_TRAY = declare(cython.const[Py_ssize_t], 256)
 LONGEST_ON_TRAY = declare(cython.const[Py_ssize_t], 160)
@@ -55,7 +60,10 @@ END_OF_ENTRIES = bytes(16)
 @final
 @cclass
 class BucketWriter(Sink):
-    """Makes an entry of each pair at once, and spills the buckets as a run when they are full."""
+    """Makes an entry of each pair at once, and spills the buckets as a run when they are full.
+
+    Given where ranges of keys start, it deals by those rather than by hash.
+    """
 
     spill: Spill
     block_size: Py_ssize_t
@@ -64,9 +72,10 @@ class BucketWriter(Sink):
     fills = declare(cython.uint[512])
     held: Py_ssize_t
     most_held: Py_ssize_t
+    ranges: KeyRanges | None
 
-    def __init__(self, spill: Spill, budget: int, block_size: int) -> None:
-        self.spill, self.block_size = spill, block_size
+    def __init__(self, spill: Spill, budget: int, block_size: int, starts: Sequence[bytes] = ()) -> None:
+        self.spill, self.block_size, self.ranges = spill, block_size, KeyRanges(starts, BUCKETS) if starts else None
         self.most_held = min(budget // 2, MOST_BUFFERED)  # a buffer may be twice the size of what it holds
         self.buckets, self.trays = [Buffer() for _ in range(BUCKETS)], Buffer()
         extend(self.trays, BUCKETS * TRAY_BYTES)
@@ -108,7 +117,11 @@ class BucketWriter(Sink):
     @exceptval(-1)
     def deal(self, tag: uchar, rest: p_uchar, length: Py_ssize_t, header: longlong) -> Py_ssize_t:
         """Add an entry to its bucket's tray, and return the bucket's number."""
-        number: Py_ssize_t = stable_hash(rest, length) >> 64 - BUCKET_BITS
+        number: Py_ssize_t
+        if self.ranges is None:
+            number = stable_hash(rest, length) >> 64 - BUCKET_BITS
+        else:
+            number = self.ranges.range_of(tag, rest, length)
         tray: p_uchar = self.trays.data + number * TRAY_BYTES
         at: p_uchar = write_varint(tray + self.fills[number], 1 + length)
         at[0] = tag
@@ -224,6 +237,12 @@ class HashCollector(Collector):
 class BucketReader(Collector):
     """Groups the entries of buckets. One that does not fit in memory is spilled, as in any other shuffle."""
 
+    def __init__(
+        self, spill: Spill, budget: int, block_size: int, accumulator: Accumulator | None, all_differ: bint
+    ) -> None:
+        Collector.__init__(self, spill, EmptyingRule(budget), block_size, accumulator)
+        self.table = Table(hashed=not all_differ)
+
     def take_buckets(self, merge: Merge) -> bool:
         """Take one, or several if they are small. False if there was none left."""
         self.clear()
@@ -258,7 +277,7 @@ class BucketReader(Collector):
             table.fetch_long_keys(probes, count)
             for index in range(count):
                 known: Py_ssize_t = table.count
-                slot: pointer[Slot] = find_slot(table, address(probes[index]))
+                slot: pointer[Slot] = slot_for(table, address(probes[index]))
                 if counts[index] & 1:
                     self.take_values(slot, values[index], table.count > known)
                 else:
@@ -288,14 +307,29 @@ class BucketReader(Collector):
         index: Py_ssize_t
         for index in range(table.count):
             if slots[index].amount >= sink.least:
-                give_slot(table, fetch_listed(table, slots + index, table.count - index), sink)
+                give_slot(table, fetch_listed(table, slots + index, table.count - index), False, sink)
+        return table.count
+
+    def give_ranked(self, sink: Sink, by_value: bint) -> int:
+        """The same for the pairs of a CountRanker, in order."""
+        table: Table = self.table
+        if self.log.size:
+            return 0
+        order: Buffer = sorted_items(table)
+        index: Py_ssize_t
+        for index in range(table.count):
+            give_slot(
+                table, next_slot(table, cast(pointer[Item], order.data) + index, table.count - index), by_value, sink
+            )
         return table.count
 
 
 @cfunc
 @inline
-def give_slot(table: Table, slot: pointer[Slot], sink: Sink) -> Py_ssize_t:
+def give_slot(table: Table, slot: pointer[Slot], has_rank: bint, sink: Sink) -> Py_ssize_t:
     key: p_uchar = table.key_of(slot)
+    end: p_uchar = key + slot.length
+    key += rank_length(key) if has_rank else 0
     if key[0] == KEY_STR:
-        return emit_count(sink, key + 1, slot.length - 1, slot.amount)
-    return emit(sink, read_key(address(key), key + slot.length, 0), slot.amount, False)
+        return emit_count(sink, key + 1, end - key - 1, slot.amount)
+    return emit(sink, read_key(address(key), end, 0), slot.amount, False)

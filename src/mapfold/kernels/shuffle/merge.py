@@ -46,6 +46,14 @@ def group_length(key: p_uchar, length: Py_ssize_t, partitioned: bint, grouped: b
     return cast(Py_ssize_t, at - key)
 
 
+@cfunc
+@inline
+@exceptval(check=False)
+def rank_length(key: p_uchar) -> Py_ssize_t:
+    """Of the prefix that a CountRanker puts before a key."""
+    return 1 if key[0] else 9
+
+
 def first_group(block: bytes, partitioned: bint, grouped: bint) -> bytes:
     """The bytes of the group that a block of a run starts with."""
     key: p_uchar = block
@@ -96,7 +104,7 @@ class Merge(SortedRecords):
     @exceptval(check=False)
     def prefix_of(self, key: p_uchar, length: Py_ssize_t) -> Py_ssize_t:
         if self.by_count:
-            return 1 if key[0] else 9
+            return rank_length(key)
         return prefix_length(key, length) if self.partitioned else 0
 
     @cfunc

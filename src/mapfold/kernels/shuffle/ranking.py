@@ -28,8 +28,9 @@ from ..bytes.buffer import Buffer, compare_bytes, extend
 from ..codec.keys import KEY_STR, put_key, put_key_string
 from ..codec.values import is_machine_int, put_value
 from .accumulators import Adder
-from .collector import Collector, Spill, Staged, put_shown
+from .collector import Collector, Spill, Staged, put_shown, staged_size
 from .emptying import EmptyingRule
+from .hash_shuffle import BucketWriter
 from .partitions import Partitioner
 from .sorting import Item
 from .table import Slot, Table
@@ -128,7 +129,6 @@ class Ranker(Collector):
         return self.limit
 
 
-@final
 @cclass
 class CountRanker(Ranker):
     """For counts of keys that all differ. Such a pair is no more than a slot of the table."""
@@ -164,6 +164,7 @@ class CountRanker(Ranker):
         return self.seal(start, self.staged.size, self.staged.size, count)
 
     @cfunc
+    @final
     @inline
     @exceptval(-1)
     def begin(self, count: longlong) -> Py_ssize_t:
@@ -177,3 +178,38 @@ class CountRanker(Ranker):
                 flipped: cython.ulonglong = swap_bytes(~count)
                 self.staged.put(cast(p_uchar, cython.address(flipped)), 8)
         return start
+
+
+@final
+@cclass
+class RangeRanker(CountRanker):
+    """Sorts nothing, but deals its pairs into buckets that each hold a range."""
+
+    writer: BucketWriter
+
+    def __init__(self, writer: BucketWriter, *arguments: Any) -> None:
+        CountRanker.__init__(self, *arguments)
+        self.writer = writer
+
+    @cfunc
+    @exceptval(-1)
+    def deliver(self) -> Py_ssize_t:
+        at: p_uchar = self.staged.data
+        while at < self.staged.data + self.staged.size:
+            pair: pointer[Staged] = cast(pointer[Staged], at)
+            key: p_uchar = at + sizeof(Staged)
+            if pair.shown_length:
+                self.state.size = 0
+                self.state.put(key + pair.key_length, pair.shown_length)
+                put_value(self.state, pair.amount, 0)
+                self.writer.add_values(key, pair.key_length, self.state.data, self.state.size)
+            else:
+                self.writer.add_count(key[0], key + 1, pair.key_length - 1, pair.amount)
+            at += staged_size(pair)
+        self.staged.size = 0
+        return 0
+
+    def close(self) -> int:
+        self.flush()
+        self.writer.close()
+        return self.pairs

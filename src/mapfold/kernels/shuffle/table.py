@@ -250,6 +250,13 @@ def find_slot(table: Table, probe: pointer[Probe]) -> pointer[Slot]:
 
 
 @cfunc
+@inline
+def slot_for(table: Table, probe: pointer[Probe]) -> pointer[Slot]:
+    """As `find_slot`, for a table that may be only a list."""
+    return find_slot(table, probe) if table.hashed else occupy(table, table.slots + table.count, probe)
+
+
+@cfunc
 def search_slots(table: Table, probe: pointer[Probe]) -> pointer[Slot]:
     home: pointer[Slot] = table.slots + (probe.hash & (table.capacity - 1))
     place: Py_ssize_t = home - table.slots
