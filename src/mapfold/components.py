@@ -33,6 +33,7 @@ class Trait(Flag):
     COUNTS = auto()  # it gives (item, 1), or (item, count)
     MEASURES = auto()  # it gives (item, number), in an order that does not matter
     COUNTS_BY_PATH = auto()  # it gives (item, (path, count))
+    KEEPS_ORDER = auto()  # its operator gives the very pairs that it does, in the same order
 
 
 def declares(traits: Trait) -> Callable[[Part], Part]:

@@ -79,6 +79,15 @@ def test_context_finds_what_is_counted(sh, text, phrases, ignore_case, whole, fo
     assert len(rows) == total
 
 
+@given(TEXTS, PHRASES, st.booleans(), st.booleans())
+def test_context_is_the_same_by_blocks_as_by_lines(sh, text, phrases, ignore_case, regex):
+    mapper, source = mf.Phrases(phrases, ignore_case=ignore_case, regex=regex), sh.write("a.txt", text)
+    rows = listed(source, mapper, 3)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(concordance.Concordance, "operator", lambda *_: None)
+        assert listed(source, mapper, 3) == rows
+
+
 def test_context_is_as_written(sh):
     source = sh.write("a.gz", gzip.compress("Straße, CAFE\u0301\u00a0noir\r\n\r\n孙悟\n  空道\n".encode()))
     assert listed(source, mf.Phrases(["悟空", "café", "strasse"], ignore_case=True), 3) == [

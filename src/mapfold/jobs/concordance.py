@@ -1,21 +1,21 @@
 """Each match of some phrases, in its context."""
 
 import copy
-import re
 import sys
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Set
 from functools import cache, partial
-from itertools import accumulate
+from itertools import accumulate, compress, count
 from typing import Any
 
-from ..components import Cutter, InputFormat, Mapper, Pairs, RecordStream, Split, built_in
+from ..components import Cutter, InputFormat, Pairs, RecordStream, Shape, Split, Trait, built_in, declares
 from ..errors import BadRecord
 from ..formats.records import Record, texts_of
 from ..formats.text.blocks import TextFormat
 from ..formats.text.lines import Lines
-from ..kernels import Unwrapper, count_lines
-from ..tokens.composing import check_marks, composed
+from ..kernels import Batch, LineSplitter, Operator, Sink, Unwrapper, count_lines, with_lf
+from ..planning.steps import CountingMapper, MakeOperator
+from ..tokens.composing import check_marks, composed, has_too_many_marks
 from ..tokens.matches import CHARACTER_BYTES
 from ..tokens.needles import Needles
 from ..tokens.patterns import compiled
@@ -23,7 +23,6 @@ from ..tokens.phrases import BARRIER, Literals, Patterns, PhraseSet
 
 Match = tuple[int, str, str, str]  # its line, the text before it, itself, and the text after it
 _BATCH = 1 << 16
-_LINE = r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+"
 # To Unwrapper, these are blanks only once they have been made spaces.
 _ODD_SPACES = "\u00a0\u2007\u202f"
 _ODD_SPACE_AT_EDGE = rf"(?<![^\r\n])[ \t{_ODD_SPACES}]+|[ \t{_ODD_SPACES}]++(*SKIP)(?![^\r\n])"
@@ -34,7 +33,7 @@ class NumberedLines(InputFormat):
     """Another format, with a file to a split. A value is (line number, record, whether it is a plain line)."""
 
     def __init__(self, format: InputFormat) -> None:
-        self.format = format
+        self.format, self.shape = format, Shape.LINE if type(format) is Lines else None
 
     def splits(self, source: str) -> Iterable[Split]:
         return self.format.splits(source)
@@ -55,16 +54,32 @@ class NumberedLines(InputFormat):
     def locate(self, split: Split, key: Any, index: int) -> str:
         return self.format.locate(split, key, index)
 
-    def read(self, split: Split) -> RecordStream:
+    def _reader(self) -> Any:
         format = copy.copy(self.format)
-        vars(format).update({name: value for name, value in vars(self).items() if name != "format"})
-        is_lines = type(format) is Lines
-        lines = _LineCounter(format, split) if isinstance(format, TextFormat) and not is_lines else None
-        for number, record in enumerate(format.read(split), 1):
+        vars(format).update({name: value for name, value in vars(self).items() if name not in ("format", "shape")})
+        return format
+
+    def read(self, split: Split) -> RecordStream:
+        format = self._reader()
+        lines = _LineCounter(format, split) if isinstance(format, TextFormat) and not self.shape else None
+        return self._numbered(format.read(split), 1, lines)
+
+    def _numbered(self, records: RecordStream, first: int, lines: "_LineCounter | None" = None) -> RecordStream:
+        for number, record in enumerate(records, first):
             if isinstance(record, BadRecord):
                 yield record
             else:
-                yield record[0], (lines.line_at(record[0]) if lines else number, record[1], is_lines)
+                yield record[0], (lines.line_at(record[0]) if lines else number, record[1], bool(self.shape))
+
+    def batches(self, split: Split) -> Iterator[Batch | RecordStream]:
+        """Each is of sound lines, and its detail is the number of the first."""
+        format, self.detail = self._reader(), 1
+        for block in format.blocks(split):
+            if (text := block.as_utf8()) is None or has_too_many_marks(text):
+                yield self._numbered(format.records(block), self.detail)
+            else:
+                yield Batch(text, LineSplitter(), lambda *_: ())
+            self.detail += count_lines(block.data)
 
 
 class _LineCounter:
@@ -99,10 +114,13 @@ class _Window:
         self.around = CHARACTER_BYTES * (characters + 1)
         self.ahead = self.around + CHARACTER_BYTES * self.finder.reach  # text shrinks less than that when made plain
 
-    def add(self, line: int, text: bytes) -> None:
-        self.line_starts.append(len(self.text))
-        self.lines.append(line)
-        self.text += self.unwrapper.feed(text) if self.unwrapper else text
+    def add(self, first: int, text: bytes) -> None:
+        """`first` is the number of its first line. It is not empty."""
+        lines: list[Any] = text.splitlines(keepends=True)
+        lines = list(map(self.unwrapper.feed, lines)) if self.unwrapper else lines
+        self.line_starts += accumulate(map(len, lines[:-1]), initial=len(self.text))
+        self.lines += range(first, first + len(lines))
+        self.text += b"".join(lines)
 
     @property
     def is_full(self) -> bool:
@@ -165,8 +183,8 @@ def _last(text: str, count: int) -> str:
     return text[max(len(text) - count, 0) :]
 
 
-@built_in
-class Concordance(Mapper):
+@declares(Trait.BUILT_IN | Trait.KEEPS_ORDER)
+class Concordance(CountingMapper):
     """Gives ((path, line), (before, match, after)) for the records of NumberedLines."""
 
     def __init__(self, phrases: PhraseSet, characters: int) -> None:
@@ -183,13 +201,34 @@ class Concordance(Mapper):
             check_marks(text)
         if isinstance(self.set, Patterns):
             return self._rows(match for text in texts for match in self._of_patterns(self.set, line, text))
+        if is_line:
+            return self.map_lines(line, f"{record}\n".encode())
         windows = self._windows(isinstance(record, str))
         for window in windows:
-            for text in texts:
-                if not is_line or line != self.next_line:  # a skipped line is a gap
-                    window.add(line, BARRIER)
-                self._add(window, line, text, is_line)
-        self.next_line = line + 1
+            for text in filter(None, texts):
+                window.add(line, BARRIER)
+                self._add(window, line, with_lf(text.encode()))
+        return self._found_so_far(windows)
+
+    def operator(self, shape: Shape) -> MakeOperator | None:
+        return _LineBlocks if shape is Shape.LINE else None
+
+    def map_lines(self, first: int, lines: bytes) -> Pairs[Any, Any] | None:
+        """For plain lines, each of which ends in LF."""
+        if isinstance(patterns := self.set, Patterns):
+            texts = composed(lines.decode()).split("\n")
+            searches = (map(compiled(pattern).search, texts) for pattern in patterns.patterns)
+            places = sorted({place for found in searches for place in compress(count(), found)})
+            return self._rows(match for at in places for match in self._of_patterns(patterns, first + at, texts[at]))
+        windows = self._windows(True)
+        for window in windows:
+            if first != self.next_line:  # a skipped line is a gap
+                window.add(first, BARRIER)
+            self._add(window, first, lines)
+        self.next_line = first + lines.count(b"\n")
+        return self._found_so_far(windows)
+
+    def _found_so_far(self, windows: list[_Window]) -> Pairs[Any, Any] | None:
         return self._found(windows, False) if any(window.is_full for window in windows) else None
 
     def _windows(self, is_prose: bool) -> list[_Window]:
@@ -199,13 +238,10 @@ class Concordance(Mapper):
             self.windows[is_prose] = [_Window(self.set, *each, self.characters) for each in both if each[0].needles]
         return self.windows[is_prose]
 
-    def _add(self, window: _Window, line: int, text: str, is_line: bool) -> None:
-        if window.unwrapper and any(map(text.__contains__, _ODD_SPACES)):
-            text = compiled(_ODD_SPACE_AT_EDGE).sub(lambda blanks: " " * len(blanks[0]), text)
-        if is_line:
-            return window.add(line, text.encode() + b"\n")
-        for number, part in enumerate(re.findall(_LINE, text), line):
-            window.add(number, part.encode().replace(b"\r\n", b"\n").replace(b"\r", b"\n"))
+    def _add(self, window: _Window, line: int, text: bytes) -> None:
+        if window.unwrapper and not text.isascii() and any(space.encode() in text for space in _ODD_SPACES):
+            text = compiled(_ODD_SPACE_AT_EDGE).sub(lambda blanks: " " * len(blanks[0]), text.decode()).encode()
+        window.add(line, text)
 
     def _of_patterns(self, patterns: Patterns, line: int, text: str) -> Iterator[Match]:
         text, done = composed(text), 0
@@ -233,3 +269,21 @@ class Concordance(Mapper):
         for line, *texts in matches:
             self.counters["matches"] += 1
             yield (self.split.path, line), tuple(texts)
+
+
+class _LineBlocks(Operator):
+    """Gives the mapper each batch of NumberedLines in one call."""
+
+    def __init__(self, sink: Sink, budget: int) -> None:
+        super().__init__(sink)
+        self.target = sink
+
+    def begin(self, split: Split, mapper: Concordance) -> bool:
+        self.mapper = mapper
+        return True
+
+    def run(self, batch: Batch) -> Iterator[Any]:
+        batch.take_lines()
+        lines = bytes(with_lf(batch.lines())).removesuffix(b"\n") + b"\n"
+        self.target.drain(self.mapper.map_lines(batch.detail, lines))
+        return iter(())

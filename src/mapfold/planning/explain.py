@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from ..components import InputFormat, OutputFormat, Shape
+from ..components import InputFormat, OutputFormat, Shape, Trait, has_trait
 from .plan import COMPILED_SHAPES, Compiled, Compiling, PhysicalStep, Shuffle, shape_of
 from .steps import BulkMapper, keeps_state, name_of
 
@@ -61,6 +61,8 @@ def mapping(planned: PhysicalStep, shape: Shape | None) -> str:
     if batching := planned.step.batching:
         kind = "Arrow batches" if batching.arrow else "lists"
         return f"{name}: called with {kind} of up to {batching.size:,} records{planned.columns.value}"
+    if shape in planned.operators and has_trait(mapper, Trait.KEEPS_ORDER):
+        return f"{name}: given a block of lines at a time"
     if shape in planned.operators:
         return f"{name}: counted straight from bytes, because only the counts of its items matter"
     if compiled.when is Compiling.NEVER or shape not in COMPILED_SHAPES:

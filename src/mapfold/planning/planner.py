@@ -89,4 +89,5 @@ def _operators(step: Step, aggregate: Aggregate) -> dict[Shape, MakeOperator]:
     gives_numbers = has_trait(mapper, Trait.COUNTS) or has_trait(mapper, Trait.MEASURES)
     adds_up = gives_numbers and aggregate.is_stock and isinstance(aggregate.combiner, Sum)
     adds_by_path = has_trait(mapper, Trait.COUNTS_BY_PATH) and step.reducer and is_built_in(step.reducer)
-    return {shape: make for shape in Shape if (adds_up or adds_by_path) and (make := mapper.operator(shape))}
+    is_same = adds_up or adds_by_path or has_trait(mapper, Trait.KEEPS_ORDER)
+    return {shape: make for shape in Shape if is_same and (make := mapper.operator(shape))}

@@ -8,7 +8,7 @@ from ..components import Shape, Split, Trait, has_trait, is_built_in
 from ..formats.text.small_files import not_taken_together
 from ..kernels import Operator, Sink, count_lines
 from ..planning.plan import COMPILED_SHAPES, Compiling, PhysicalStep
-from ..planning.steps import Compilable, cannot_compile
+from ..planning.steps import cannot_compile
 from ..shuffle.pieces import format_of
 from .attempt import Attempt
 from .map_result import MapResult
@@ -41,7 +41,7 @@ class Operators:
             self.made[shape] = self.makers[shape](self.sink, self.budget)
         return self.made.get(shape) if shape else None
 
-    def for_split(self, shape: Shape | None, split: Split, mapper: Compilable | None) -> Operator | None:
+    def for_split(self, shape: Shape | None, split: Split, mapper: object) -> Operator | None:
         operator = self._for_shape(shape)
         if operator is None and self.planned.mapper.when is Compiling.OR_FAIL:
             raise cannot_compile(self.planned.step.mapper, "its input format is not one of those that are compiled")

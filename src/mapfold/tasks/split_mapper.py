@@ -11,7 +11,7 @@ from ..formats.row_views import row_view
 from ..formats.text.blocks import TextFormat
 from ..kernels import Batch, Sink, map_records
 from ..planning.plan import ColumnPath, PhysicalStep, shape_of
-from ..planning.steps import BulkMapper, Compilable, Function, compilable
+from ..planning.steps import BulkMapper, Function, compilable
 from ..shuffle.pieces import format_of
 from .attempt import Attempt
 from .batching import BatchMapper, as_list, chunks_of, length_of, on_chosen_rows
@@ -57,7 +57,8 @@ class SplitMapper:
                     self._map_paced(self._batches(on_chosen_rows(function, view, batching.arrow) if view else function))
                 else:
                     function = partial(_on_chosen_row, function, view) if view else function
-                    self.map_all(self.attempt.watcher.mapper(function), compilable(self.mapper))
+                    twin = self.mapper if self.planned.operators else compilable(self.mapper)
+                    self.map_all(self.attempt.watcher.mapper(function), twin)
         self._hook("cleanup")
         is_part = self.split.start or self.split.end is not None or self.total is not None
         if self.skip_bad and (self.bad.count or is_part):
@@ -68,7 +69,8 @@ class SplitMapper:
             with blaming("the mapper", self.mapper, f" in {name}, on {self.split.path}"):
                 self.sink.drain(self.attempt.watcher.hook(name, getattr(self.mapper, name)()))
 
-    def map_all(self, function: Function | None, twin: Compilable | None = None) -> None:
+    def map_all(self, function: Function | None, twin: object = None) -> None:
+        """`twin` is the mapper as its operator knows it."""
         shape = shape_of(self.format)
         # Only an operator sees lines run on, so a trace cannot do without it.
         is_plain = (self.is_watched and shape is not Shape.RUNNING_LINE) or self.split.rows is not None

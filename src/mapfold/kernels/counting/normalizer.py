@@ -23,7 +23,7 @@ from cython import (
     uint,
     ulonglong,
 )
-from cython.cimports.libc.string import memcpy, memset
+from cython.cimports.libc.string import memcpy, memmove, memset
 from cython.cimports.mapfold.kernels.c import PyUnicode_DecodeUTF8, trailing_zeros
 
 from ..bytes.buffer import Buffer, extend
@@ -135,6 +135,7 @@ class Normalizer:
 
     kinds = declare(uchar[256])
     all_odd: bint
+    has_stops: bint  # some tokens are left out
     words: bint
     case_bit: uchar
     describe: Callable[[str], tuple[str, str]]
@@ -162,7 +163,7 @@ class Normalizer:
         self.words, self.case_bit = words, 32 if lower else 0
         self.known, self.spelled, self.remembered = Buffer(), Buffer(), {}
         self.shortest = shortest
-        self.all_odd = self.stopwords is not None or shortest > 1 or describe("a")[0] != "letter"
+        self.all_odd, self.has_stops = describe("a")[0] != "letter", self.stopwords is not None or shortest > 1
         byte: Py_ssize_t
         for byte in range(256):
             self.kinds[byte] = (
@@ -193,6 +194,7 @@ class Normalizer:
         settled: p_uchar = data  # no chunk reaches back before this
         folded = declare(uchar[128])
         after_token: ulonglong = 0
+        copied: Py_ssize_t = out.size  # from here on, the text was copied as it is
         while data <= end:
             odd: ulonglong = 0
             inside: ulonglong = 0
@@ -217,9 +219,33 @@ class Normalizer:
                 out.size -= data - chunk
                 while self.kinds[data[0]] != GAP:
                     data += 1
+                self.stop_tokens(out, copied)
                 self.write_chunk(out, chunk, data - chunk)
-                settled, after_token = data, 0
+                settled, after_token, copied = data, 0, out.size
+        self.stop_tokens(out, copied)
         return 0
+
+    @cfunc
+    @inline
+    @exceptval(check=False)
+    def stop_tokens(self, out: Buffer, start: Py_ssize_t) -> cython.void:
+        """In normal text from `start` on, put a stop in the place of each token that is left out."""
+        if not self.has_stops:
+            return
+        at: p_uchar = out.data + start
+        end: p_uchar = out.data + out.size
+        while at < end:
+            token: p_uchar = at
+            while at[0] != SPACE and at[0] != LF:
+                at += 1
+            at += 1
+            if self.is_stopped(token, at - 1 - token):
+                out.data[start] = LF
+                start += 1
+            else:
+                memmove(out.data + start, token, at - token)
+                start += at - token
+        out.size = start
 
     @cfunc
     @inline
@@ -253,7 +279,7 @@ class Normalizer:
         index: Py_ssize_t
         for index in range(length):
             seen |= self.kinds[chunk[index]]
-        return seen == PLAIN
+        return seen == PLAIN and not self.has_stops
 
     @cfunc
     @exceptval(-1)
@@ -363,15 +389,20 @@ class Normalizer:
     @inline
     @exceptval(-1)
     def end_token(self, out: Buffer, start: Py_ssize_t) -> Py_ssize_t:
-        characters: Py_ssize_t = 0
-        index: Py_ssize_t
-        for index in range(start, out.size if self.shortest > 1 else start):
-            characters += not is_continuation(out.data[index])
-        is_short: bint = 0 < characters < self.shortest
-        if is_short or (self.stopwords is not None and self.stopwords.holds(out.data + start, out.size - start)):
+        if self.has_stops and self.is_stopped(out.data + start, out.size - start):
             out.size = start
             return out.put_byte(LF)
         return out.put_byte(SPACE)
+
+    @cfunc
+    @inline
+    @exceptval(check=False)
+    def is_stopped(self, token: p_uchar, length: Py_ssize_t) -> bint:
+        characters: Py_ssize_t = 0
+        index: Py_ssize_t
+        for index in range(length if self.shortest > 1 else 0):
+            characters += not is_continuation(token[index])
+        return 0 < characters < self.shortest or (self.stopwords is not None and self.stopwords.holds(token, length))
 
     @cfunc
     def refined(self, chunk: bytes) -> bytes:

@@ -5,6 +5,7 @@ from typing import Any
 
 from cython import (
     Py_ssize_t,
+    address,
     bint,
     cast,
     cclass,
@@ -19,13 +20,34 @@ from cython import (
     uchar,
     ulonglong,
 )
-from cython.cimports.libc.string import memcmp, memset
+from cython.cimports.libc.string import memcmp, memcpy
+from cython.cimports.mapfold.kernels.c import uint128
 
-from ..bytes.buffer import Buffer, extend
+from ..bytes.buffer import Buffer, load_word, zeroed
 from ..bytes.characters import code_at, width_at
-from ..shuffle.table import SCRAMBLE, SEED, mix
+from ..shuffle.table import SCRAMBLE, SEED, hash_long_key, mix
 
 WORD_END = b"\xff"  # not UTF-8, so it is in no word
+ROOMY_SLOTS = 1 << 14  # a short list can afford to leave most slots empty, so that few words need comparing
+
+
+@cfunc
+@inline
+@exceptval(check=False)
+def hash_word(word: p_uchar, length: Py_ssize_t) -> ulonglong:
+    """It reads nothing past the word: two loads that overlap cover any length between one's and both's."""
+    first: ulonglong = 0
+    last: ulonglong = 0
+    if length >= 16:
+        return hash_long_key(word, length, SEED)
+    if length >= 8:
+        first, last = load_word(word), load_word(word + length - 8)
+    elif length >= 4:
+        memcpy(address(first), word, 4)
+        memcpy(address(last), word + length - 4, 4)
+    elif length:
+        first = word[0] << 16 | word[length >> 1] << 8 | word[length - 1]
+    return mix(first ^ SEED, last ^ SCRAMBLE * (length + 1))
 
 
 @final
@@ -39,8 +61,9 @@ class WordSet:
     longest = declare(uchar[0x10000])  # the characters in the longest word, by the low bits of its first one
 
     def __init__(self, text: bytes) -> None:
-        self.text, self.slots, self.capacity = text, Buffer(), 3 * text.count(WORD_END) // 2 + 1
-        memset(extend(self.slots, self.capacity * sizeof(Py_ssize_t)), 0, self.capacity * sizeof(Py_ssize_t))
+        count = text.count(WORD_END)
+        self.text, self.capacity = text, max(3 * count // 2, min(8 * count, ROOMY_SLOTS)) + 1
+        self.slots = zeroed(self.capacity * sizeof(Py_ssize_t))
         data: p_uchar = text
         start: Py_ssize_t = 0
         while start < len(text):
@@ -72,13 +95,10 @@ class WordSet:
     @exceptval(check=False)
     def slot_of(self, word: p_uchar, length: Py_ssize_t) -> pointer[Py_ssize_t]:
         """The word's slot, or the empty one that it would take."""
-        code: ulonglong = SEED
-        index: Py_ssize_t
-        for index in range(length):
-            code = mix(code ^ word[index], SCRAMBLE)
+        code: ulonglong = hash_word(word, length)
         data: p_uchar = self.text
         slots: pointer[Py_ssize_t] = cast(pointer[Py_ssize_t], self.slots.data)
-        index = code % cast(ulonglong, self.capacity)
+        index: Py_ssize_t = cast(Py_ssize_t, cast(uint128, code) * self.capacity >> 64)  # quicker than a remainder
         while slots[index]:
             end: Py_ssize_t = slots[index] - 1 + length
             if end < len(self.text) and data[end] == 0xFF and not memcmp(data + end - length, word, length):
