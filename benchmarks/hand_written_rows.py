@@ -27,6 +27,11 @@ def _twins(job: str, source: Input, answer: Answer = answers.any_order) -> tuple
     return tuple(replace(twin, answer=answer) for twin in (java, frame, rdd))
 
 
+def _beside_sql(name: str, title: str, job: str, source: Input) -> Row:
+    rival = replace(peer("DuckDB", job, source), answer=answers.any_order)
+    return replace(_row(name, f"{title}, beside SQL", f"{job}.job", source, (rival,), faster(1)), small_scale=None)
+
+
 _JAVA_WORDS = hadoop.job("WordCount", ENGLISH)
 _POOLS = tuple(
     replace(each, answer=answers.any_order)
@@ -72,6 +77,8 @@ ROWS = (
         _twins("secondary_sort", CLICKS),
         faster(3),
     ),
+    _beside_sql("sql-join", "The same join", "join", SHOP),
+    _beside_sql("sql-secondary", "The same secondary sort", "secondary_sort", CLICKS),
     _row(
         "python-sort",
         "Sort of 10 M records of 100 bytes",

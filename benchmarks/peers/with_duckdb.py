@@ -156,6 +156,19 @@ def _file_chunks(folder: str) -> str:
         FROM read_text({_quoted(f"{folder}/{FILES}")})"""
 
 
+def join(source: str, output: str) -> None:
+    customers = _table(f"{source}/customers.tsv", "customer", "name", "city", "since")
+    orders = _table(f"{source}/orders.tsv", "number", "customer", "placed", "product", "cents")
+    duckdb.execute("SET preserve_insertion_order = false")
+    _save(f"SELECT customer, name, city, number, cents FROM {orders} o JOIN {customers} c USING (customer)", output)
+
+
+def secondary_sort(source: str, output: str) -> None:
+    clicks = _table(source, "visitor", "moment", "page")
+    duckdb.execute("SET preserve_insertion_order = false")
+    _save(f"SELECT visitor, string_agg(page, ' ' ORDER BY moment) FROM {clicks} GROUP BY visitor", output)
+
+
 def _chunk_counts(source: str) -> str:
     return f"""SELECT chunk, count(*) AS k
         FROM (SELECT unnest(string_split(line, ' ')) AS chunk FROM {_table(source, "line")}) GROUP BY chunk"""

@@ -15,6 +15,7 @@ import mapfold as mf
 from mapfold.cli import run_command
 from mapfold.commit.staging import Staging
 from mapfold.engines.spark import output, runner, stage_files
+from mapfold.planning import planner
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 WORDS = ["悟空", "八戒", "猴哥", "The", "the", "don't", "a--b", "é", *(f"w{number}" for number in range(3000))]
@@ -182,6 +183,13 @@ def test_files_that_cannot_be_split_are_dealt_out_by_an_executor(spark, sh):
         sh.write("b", text(2, 9000).encode("utf-16")),
     ]
     assert assert_same(mf.Job(Offsets()), sources, spark, split_size="50K").counters["splits"] > 6
+
+
+def test_a_sieve_leaves_the_winners_as_they_are(spark, sh, monkeypatch):
+    monkeypatch.setattr(planner, "_WORTH_SAMPLING", 0)
+    source = sh.write("a.tsv", "".join(f"{number % 3}\nrare{number}\n" for number in range(20_000)))
+    rows = mf.jobs.top(1, n=2).run(source, engine=mf.Spark(spark, split_size="100K"))
+    assert (list(rows), rows.summary.keys) == ([("0", 6667), ("1", 6667)], None)
 
 
 def test_results_pass_between_engines_and_keep_their_types(spark, monkeypatch):

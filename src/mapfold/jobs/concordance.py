@@ -115,7 +115,7 @@ class _Window:
         self.ahead = self.around + CHARACTER_BYTES * self.finder.reach  # text shrinks less than that when made plain
 
     def add(self, first: int, text: bytes) -> None:
-        """`first` is the number of its first line. It is not empty."""
+        """For a text of one line or more, whose first has this number."""
         lines: list[Any] = text.splitlines(keepends=True)
         lines = list(map(self.unwrapper.feed, lines)) if self.unwrapper else lines
         self.line_starts += accumulate(map(len, lines[:-1]), initial=len(self.text))

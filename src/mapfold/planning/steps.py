@@ -65,7 +65,7 @@ class Step(NamedTuple):
 
 
 class CountingMapper(Mapper):
-    """A built-in mapper, which knows how to count its items straight from bytes."""
+    """A built-in mapper, which has operators to do its work straight from bytes."""
 
     def operator(self, shape: Shape) -> MakeOperator | None:
         raise NotImplementedError
