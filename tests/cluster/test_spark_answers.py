@@ -186,7 +186,7 @@ def test_files_that_cannot_be_split_are_dealt_out_by_an_executor(spark, sh):
 
 
 def test_a_sieve_leaves_the_winners_as_they_are(spark, sh, monkeypatch):
-    monkeypatch.setattr(planner, "_WORTH_SAMPLING", 0)
+    monkeypatch.setattr(planner, "_WORTH_ANOTHER_STAGE", 0)
     source = sh.write("a.tsv", "".join(f"{number % 3}\nrare{number}\n" for number in range(20_000)))
     rows = mf.jobs.top(1, n=2).run(source, engine=mf.Spark(spark, split_size="100K"))
     assert (list(rows), rows.summary.keys) == ([("0", 6667), ("1", 6667)], None)

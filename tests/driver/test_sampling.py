@@ -18,7 +18,7 @@ COMMON = ["the", "café", "cafe\u0301", "a-key-that-is-longer-than-fifteen-bytes
 
 @pytest.fixture(autouse=True)
 def sampling_any_input(monkeypatch):
-    monkeypatch.setattr(planner, "_WORTH_SAMPLING", 0)
+    monkeypatch.setattr(planner, "_WORTH_ANOTHER_STAGE", 0)
 
 
 def skewed(count):
@@ -31,7 +31,7 @@ def with_and_without(job, source, engine=None, **options):
     engine = engine or mf.Inline(split_size="64K")
     sieved = job.run(source, engine=engine, **options)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(planner, "_WORTH_SAMPLING", 1 << 60)
+        patch.setattr(planner, "_WORTH_ANOTHER_STAGE", 1 << 60)
         plain = job.run(source, engine=engine, **options)
     assert list(sieved) == list(plain)
     assert vars(sieved.summary) == vars(plain.summary) | {"keys": sieved.summary.keys and plain.summary.keys}

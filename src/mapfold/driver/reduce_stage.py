@@ -10,6 +10,7 @@ from ..planning.steps import Step, keeps_state
 from ..shuffle.pieces import Partition
 from ..shuffle.runs import Run, range_starts
 from ..tasks.attempt import Reads, Writes
+from ..tasks.fold_task import FoldTask
 from ..tasks.reduce_task import ReduceTask, Share
 
 _SMALLEST_CHEAP_TASK = 1 << 20
@@ -22,6 +23,22 @@ def partitions_of(step: Step, runs: Sequence[Run], names: set[str]) -> list[Part
     check_partition_names(len(names))
     only_names = names and all(run.marks[0] >= partition_prefix("") for run in runs)
     return [*([] if only_names else range(step.partitions)), *sorted(names, key=partition_prefix)]
+
+
+def _cheap_task_count(size: int, workers: int) -> int:
+    return min(2 * workers + size // _EVEN_CHEAP_TASK, 4 * workers, 1 + size // _SMALLEST_CHEAP_TASK)
+
+
+def _reads(runs: Sequence[Run], start: bytes, stop: bytes | None) -> Reads:
+    return Reads([extent for run in runs if (extent := run.between(start, stop)).start < extent.end], first_key=start)
+
+
+def fold_tasks(index: int, runs: Sequence[Run], workers: int) -> list[FoldTask]:
+    starts = range_starts(runs, _cheap_task_count(sum(run.offsets[-1] for run in runs), workers))
+    return [
+        FoldTask(index, _reads(runs, start, stop), stop)
+        for start, stop in zip(starts, [*starts[1:], None], strict=True)
+    ]
 
 
 def reduce_tasks(
@@ -37,9 +54,7 @@ def reduce_tasks(
     prefixes = [partition_prefix(each) for each in partitions] if partitions and planned.layout.partitioned else [b""]
     size = sum(run.offsets[-1] for run in runs)
     is_cheap = is_ranking or is_built_in(step.reducer) or planned.reducer.when is Compiling.ALWAYS
-    count = 4 * workers
-    if is_cheap:
-        count = min(2 * workers + size // _EVEN_CHEAP_TASK, count, 1 + size // _SMALLEST_CHEAP_TASK)
+    count = _cheap_task_count(size, workers) if is_cheap else 4 * workers
     is_single = workers == 1 or (is_ranking and step.limit is not None)
     starts = range_starts(runs, 1 if is_single else max(count, size // _LARGEST_TASK))
     if keeps_state(step.reducer) and not is_ranking:
@@ -51,5 +66,4 @@ def reduce_tasks(
         last = len(prefixes) if stop is None else bisect_left(prefixes, stop)
         stops = [*prefixes[first + 1 : last], stop]
         shares = [Share(*share) for share in zip((partitions or [0])[first:last], stops, strict=True)]
-        extents = [extent for run in runs if (extent := run.between(start, stop)).start < extent.end]
-        yield ReduceTask(index, Reads(extents, first_key=start), shares, writes, is_ranking)
+        yield ReduceTask(index, _reads(runs, start, stop), shares, writes, is_ranking)

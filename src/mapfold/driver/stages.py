@@ -23,7 +23,7 @@ from .listing import Listing
 from .map_stage import shared_out, splits_by_task
 from .parts import Part
 from .rank_ranges import rank_ranges
-from .reduce_stage import partitions_of, reduce_tasks
+from .reduce_stage import fold_tasks, partitions_of, reduce_tasks
 from .sampling import bins_to_open, listed_if_rereadable, sample_tasks
 from .summary import SkippedRecords, StageFigures
 
@@ -101,12 +101,14 @@ class Stages:
         reduced = Writes.RANKING if step.ranked else writes
         may_share = planned.shares and not listing.is_in_pieces(2 * self.runner.workers)
         first = Writes.SHUFFLE if shuffles else reduced
-        tasks = (MapTask(index, splits, first, may_share, open_bins=open_bins) for splits in groups)
+        folds = planned.folds_first and self.runner.has_files_here
+        tasks = (MapTask(index, splits, first, may_share, open_bins=open_bins, by_hash=folds) for splits in groups)
         mapped = outcomes = self._map(index, listing, tasks)
         ranges: Sequence[bytes] = ()
         if shuffles:
             runs = [run for outcome in outcomes for run in outcome.runs]
             names = {name for outcome in outcomes for name in outcome.result.partition_names}
+            runs = self._fold(index, runs) if folds else runs
             ranges = rank_ranges(self.runner, index, runs) if planned.ranks_in_ranges else ()
             outcomes = self._reduce("reduce", index, runs, partitions_of(step, runs, names), reduced, ranges)
             if not index:
@@ -158,6 +160,12 @@ class Stages:
             summary.notes += self.plan.input.review({fact for result in results for fact in result.facts})
         skipped.finish()
         return outcomes
+
+    def _fold(self, index: int, runs: Sequence[Run]) -> list[Run]:
+        tasks = fold_tasks(index, runs, self.runner.workers)
+        outcomes = self.run(self.name("fold", index), tasks, sum(task.size for task in tasks))
+        self.runner.discard(run.path for run in runs)
+        return [run for outcome in outcomes for run in outcome.runs]
 
     def _reduce(
         self,

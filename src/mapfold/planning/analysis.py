@@ -77,8 +77,9 @@ class Analysis:
             return None  # any table counts 1s
         if isinstance(step.reducer, Adapter) and not self._gives_ints():
             return None  # other values are text on their way to it
+        remark = f"{name_of(step.combiner or step.reducer)} takes only {needs.value}"
         return Aggregate(
-            _ACCUMULATORS[needs], remark=f"{name_of(step.combiner or step.reducer)} takes only {needs.value}"
+            _ACCUMULATORS[needs], remark=remark, refolds=needs in (Needs.TOTAL, Needs.LOWEST, Needs.HIGHEST)
         )
 
     def _gives_ints(self) -> bool:

@@ -40,6 +40,8 @@ def _stages(planned: PhysicalStep, shapes: Sequence[Shape | None]) -> Iterator[t
         yield "combine", _combining(planned)
     if planned.sieves:
         yield "sieve", "keys that prove too rare to be ranked are not shuffled, if a sample shows many"
+    if planned.folds_first:
+        yield "fold", "by hash across all map tasks, on one machine, so that each key is sorted only once"
     if planned.shuffle is Shuffle.HASH:
         yield "shuffle", "by hash, with no sort, because a fold's results are ranked" + " later" * step.any_order
     elif planned.shuffle is not Shuffle.NONE:

@@ -54,6 +54,7 @@ class Aggregate(NamedTuple):
     combiner: Any = None  # is given what the table holds, whenever it is emptied
     is_stock: bool = False  # the combiner is a stock fold, so its accumulator does its work too
     remark: str = ""
+    refolds: bool = False  # with no combiner, what the accumulator gives for a key is one value like any other
 
 
 class PhysicalStep(NamedTuple):
@@ -67,6 +68,7 @@ class PhysicalStep(NamedTuple):
     columns: ColumnPath = ColumnPath.PAIRS
     shares: bool = False  # a task whose mapper turns out slow may leave its records to several others
     sieves: bool = False  # keys that are too rare to be ranked may be kept out of the shuffle
+    folds_first: bool = False  # on one machine, keys are folded by hash, and so each is sorted only once
 
     @property
     def counts_items(self) -> bool:

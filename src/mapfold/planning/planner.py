@@ -11,7 +11,7 @@ from .steps import Adapter, CountingMapper, MakeOperator, Step, cannot_compile
 
 # For less input than this, reading the user's source would take longer than it saves.
 _WORTH_ANALYSING = 4 << 20
-_WORTH_SAMPLING = 64 << 20
+_WORTH_ANOTHER_STAGE = 64 << 20
 
 
 def plan_steps(
@@ -26,8 +26,21 @@ def plan_steps(
     when = Compiling.ALWAYS if size is None or size >= _WORTH_ANALYSING else Compiling.LARGE_TASKS
     when = when if compile is None else Compiling.OR_FAIL if compile else Compiling.NEVER
     first, *later = (_plan_step(step, config, when, is_traced, wants_reasons) for step in steps)
-    wants_commonest = bool(first.operators and first.ranks_counts and first.step.ranked == "value" and first.step.limit)
-    return first._replace(sieves=wants_commonest and (size is None or size >= _WORTH_SAMPLING)), *later
+    if (size is None or size >= _WORTH_ANOTHER_STAGE) and not is_traced:
+        first = first._replace(sieves=_wants_commonest(first), folds_first=_can_fold_first(first))
+    return first, *later
+
+
+def _wants_commonest(planned: PhysicalStep) -> bool:
+    return bool(planned.operators and planned.ranks_counts and planned.step.ranked == "value" and planned.step.limit)
+
+
+def _can_fold_first(planned: PhysicalStep) -> bool:
+    """Sorting matters only beside a quick mapper. What an accumulator gives, it must be able to take again."""
+    aggregate = planned.aggregate
+    is_quick = bool(planned.operators) or planned.mapper.when in (Compiling.ALWAYS, Compiling.OR_FAIL)
+    refolds = aggregate.combiner is planned.step.reducer if aggregate.is_stock else aggregate.refolds
+    return is_quick and refolds and planned.shuffle is Shuffle.SORT and not any(planned.layout)
 
 
 def _plan_step(

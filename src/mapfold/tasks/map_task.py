@@ -24,6 +24,7 @@ class MapTask(NamedTuple):
     may_share: bool = False  # if it turns out slow, it may leave records to other tasks
     weight: int | None = None  # its size, if it has only a share of its splits
     open_bins: Sequence[int] = ()  # if there are any, its pairs go through a sieve
+    by_hash: bool = False  # its runs are for fold tasks
 
     @property
     def size(self) -> int:
@@ -52,7 +53,7 @@ class MapTask(NamedTuple):
         result, budget = MapResult(), attempt.context.budget
         own_budget = budget // 3 if planned.operators or planned.mapper.applies_to(self.size) else 0
         sieve = Sieve(self.open_bins) if self.open_bins else None
-        with open_sink(attempt, planned, self.writes, budget - own_budget, sieve=sieve) as opened:
+        with open_sink(attempt, planned, self.writes, budget - own_budget, sieve=sieve, by_hash=self.by_hash) as opened:
             operators = Operators(attempt, planned, opened.sink, own_budget, self.size, by_words, result)
             may_share = self.may_share and len(splits) <= _MOST_SPLITS_TO_SHARE
             pace = Pace(attempt.advance, attempt.context.workers, may_share)

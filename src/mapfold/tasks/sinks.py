@@ -46,14 +46,15 @@ def open_sink(
     partition: Partition = 0,
     sieve: Sieve | None = None,
     ranges: Sequence[bytes] = (),
+    by_hash: bool = False,
 ) -> Iterator[OpenSink]:
     """What the sink writes is entered in the attempt."""
     if writes is Writes.SHUFFLE:
-        shuffle = _Shuffle(attempt, planned, budget, sieve)
+        shuffle = _Shuffle(attempt, planned, budget, sieve, by_hash or planned.shuffle is Shuffle.HASH)
         yield (opened := OpenSink(shuffle.collector))
         opened.pairs, opened.partition_names = shuffle.close()
     elif writes is Writes.RANKING:
-        yield (opened := OpenSink(_ranker(_Runs(attempt, KeyLayout()), planned, budget, ranges)))
+        yield (opened := OpenSink(_ranker(Runs(attempt, KeyLayout()), planned, budget, ranges)))
         opened.pairs = opened.sink.close()
     else:
         file: TemporaryFile
@@ -71,7 +72,9 @@ def open_sink(
         attempt.pieces.append(Piece(partition, file.path, file.size, opened.pairs))
 
 
-class _Runs:
+class Runs:
+    """Writes a task's runs, and enters them in its attempt."""
+
     def __init__(self, attempt: Attempt, layout: KeyLayout) -> None:
         self.attempt, self.layout = attempt, layout
         self.block_size = block_size(attempt.context.budget)
@@ -85,7 +88,7 @@ class _Runs:
         self.written += runs[-1].offsets[-1]
 
 
-def _ranker(runs: _Runs, planned: PhysicalStep, budget: int, ranges: Sequence[bytes]) -> Sink:
+def _ranker(runs: Runs, planned: PhysicalStep, budget: int, ranges: Sequence[bytes]) -> Sink:
     step = planned.step
     arguments = runs.spill, budget, runs.block_size, step.ranked == "value", step.limit, step.least
     if ranges:
@@ -96,14 +99,16 @@ def _ranker(runs: _Runs, planned: PhysicalStep, budget: int, ranges: Sequence[by
 class _Shuffle:
     """The mapper's pairs are grouped in one table. What a combiner makes of them goes to a second, or to buckets."""
 
-    def __init__(self, attempt: Attempt, planned: PhysicalStep, budget: int, sieve: Sieve | None) -> None:
+    def __init__(
+        self, attempt: Attempt, planned: PhysicalStep, budget: int, sieve: Sieve | None, by_hash: bool
+    ) -> None:
         self.attempt, self.planned, step, aggregate = attempt, planned, planned.step, planned.aggregate
-        self.runs = _Runs(attempt, planned.layout)
+        self.runs = Runs(attempt, planned.layout)
         self.partitioner = Partitioner(step.partitions, step.partitioner) if planned.layout.partitioned else None
         accumulator = aggregate.accumulator() if aggregate.accumulator else None
         self.buckets: BucketWriter | None = None
         self.collector: Collector
-        if planned.shuffle is Shuffle.HASH:
+        if by_hash:
             self.buckets = BucketWriter(self.runs.spill, budget // 2, self.runs.block_size)
             self.collector = HashCollector(self._spill, budget // 2, accumulator, self.buckets, sieve)
             return
@@ -116,9 +121,12 @@ class _Shuffle:
 
     def _spill(self, blocks: Iterator[bytes], can_combine: bool) -> None:
         planned = self.planned
-        if not planned.aggregate.combiner or not can_combine:
+        combines = can_combine and planned.aggregate.combiner is not None
+        if not combines and not self.buckets:
             return self.runs.spill(blocks, False)
         merge = Merge([blocks], b"", planned.layout.partitioned, False)
+        if self.buckets and not combines:
+            return self.buckets.add_run(merge)
         if self.buckets:
             return combine_groups(self.attempt, planned, merge, self.buckets)
         rule, group_by = EmptyingRule(self.second_budget), planned.step.group_by

@@ -37,7 +37,8 @@ from ..codec.sink import Sink, emit, emit_count
 from ..codec.values import SHOWN_KEY, put_value, skip_value
 from .accumulators import Accumulator, Adder
 from .collector import FEWEST_BLOCKS, Collector, Spill, put_shown
-from .emptying import EmptyingRule
+from .cursors import Cursor
+from .emptying import KEYS_IN_A_RUN, EmptyingRule
 from .key_ranges import KeyRanges
 from .merge import Merge, rank_length
 from .sieve import Sieve
@@ -162,6 +163,13 @@ class BucketWriter(Sink):
             self.spill(self.bucket_blocks(), False)
         return 0
 
+    def add_run(self, merge: Merge) -> None:
+        """Make an entry of each record, as it is."""
+        while merge.has_record():
+            first: pointer[Cursor] = merge.first
+            self.add_values(first.key, first.key_length, first.values, first.values_end - first.values)
+            merge.advance()
+
     def close(self) -> int:
         if self.held or any([self.fills[number] for number in range(BUCKETS)]):
             self.spill(self.bucket_blocks(), False)
@@ -243,11 +251,18 @@ class BucketReader(Collector):
         Collector.__init__(self, spill, EmptyingRule(budget), block_size, accumulator)
         self.table = Table(hashed=not all_differ)
 
-    def take_buckets(self, merge: Merge) -> bool:
-        """Take one, or several if they are small. False if there was none left."""
+    def spill_all(self, merge: Merge) -> None:
+        """As sorted runs. Small ones are sorted within the cache, but they grow, so that there are never too many."""
+        keys: Py_ssize_t = KEYS_IN_A_RUN
+        while self.take_buckets(merge, keys):
+            self.empty()
+            keys += keys // 16
+
+    def take_buckets(self, merge: Merge, keys: Py_ssize_t = FEWEST_GATHERED) -> bool:
+        """Take them until there are this many keys. False if there was none left."""
         self.clear()
         before: Py_ssize_t = merge.groups
-        while self.table.count < FEWEST_GATHERED and merge.next_group(False):
+        while self.table.count < keys and merge.next_group(False):
             while merge.in_group:
                 self.take_entries(merge.first.values)
                 merge.next_record()
