@@ -167,7 +167,9 @@ class BucketWriter(Sink):
         """Make an entry of each record, as it is."""
         while merge.has_record():
             first: pointer[Cursor] = merge.first
-            self.add_values(first.key, first.key_length, first.values, first.values_end - first.values)
+            self.staged.put(first.key, first.key_length)  # a buffer, unlike a block, can be read past its end
+            self.add_values(self.staged.data, first.key_length, first.values, first.values_end - first.values)
+            self.staged.size = 0
             merge.advance()
 
     def close(self) -> int:
