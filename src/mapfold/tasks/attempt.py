@@ -50,6 +50,10 @@ class Reads(NamedTuple):
     rows: range | None = None  # they hold pairs, of which it needs only these
     first_key: bytes | None = None  # they are runs, of which it needs the keys from this one to the next task's
 
+    @property
+    def size(self) -> int:
+        return sum(extent.end - extent.start for extent in self.extents)
+
 
 class Writes(Enum):
     """What a task's temporary files hold."""

@@ -16,7 +16,7 @@ class FoldTask(NamedTuple):
 
     @property
     def size(self) -> int:
-        return sum(extent.end - extent.start for extent in self.reads.extents)
+        return self.reads.size
 
     def __str__(self) -> str:
         return f"a task that folds the pairs of step {self.step + 1}"

@@ -34,7 +34,7 @@ class ReduceTask(NamedTuple):
 
     @property
     def size(self) -> int:
-        return sum(extent.end - extent.start for extent in self.reads.extents)
+        return self.reads.size
 
     def __str__(self) -> str:
         return f"a reduce task for partition {self.shares[0].partition} of step {self.step + 1}"

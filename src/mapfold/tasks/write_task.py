@@ -23,7 +23,7 @@ class WriteTask(NamedTuple):
 
     @property
     def size(self) -> int:
-        return sum(extent.end - extent.start for extent in self.reads.extents)
+        return self.reads.size
 
     def __str__(self) -> str:
         return "a task that writes the output"
